@@ -1,0 +1,44 @@
+"""What a request would do to one pool."""
+
+from dataclasses import dataclass
+
+from aksctl_sandbox.providers.aks import guards, pool_rules
+from aksctl_sandbox.state import Resource
+from aksctl_sandbox.wire import Json
+
+
+@dataclass
+class PoolChange:
+    name: str
+    existing: Resource | None
+    properties: Json
+    forced_reimage: bool = False
+
+    @property
+    def nodes_before(self) -> int:
+        """The nodes that really run, which after a failure is not the count that the pool shows."""
+        return 0 if not self.existing or guards.is_stopped(self.existing.properties) else self.existing.notes["nodes"]
+
+    @property
+    def nodes_after(self) -> int:
+        return 0 if guards.is_stopped(self.properties) else self.properties["count"]
+
+    @property
+    def reimages(self) -> bool:
+        if self.existing is None:
+            return False
+        unfinished = self.existing.notes.get("half_upgraded", False)
+        return (
+            self.forced_reimage or unfinished or pool_rules.needs_new_nodes(self.existing.properties, self.properties)
+        )
+
+    @property
+    def surge(self) -> int:
+        return min(pool_rules.surge(self.properties), self.nodes_after) if self.reimages else 0
+
+    @property
+    def drains(self) -> int:
+        """Every old node on a reimage, and the nodes that go on a scale-down. Spot nodes are never drained."""
+        if self.properties.get("scaleSetPriority") == "Spot" or guards.is_stopped(self.properties):
+            return 0
+        return self.nodes_before if self.reimages else max(0, self.nodes_before - self.nodes_after)

@@ -1,0 +1,229 @@
+"""What a cluster's own fields become when it is written: defaults, limits, and the fields that cannot change."""
+
+import re
+
+from aksctl_sandbox import arm
+from aksctl_sandbox.cloud import Cloud
+from aksctl_sandbox.documents import dig, key_like, merged, only, remove, same, without, without_blanks
+from aksctl_sandbox.errors import aks_refusal
+from aksctl_sandbox.faults import DeprecatedApi
+from aksctl_sandbox.providers import directory
+from aksctl_sandbox.providers.aks import identities, networking, versions
+from aksctl_sandbox.providers.aks.shapes import invalid, unchangeable
+from aksctl_sandbox.state import TENANT_ID, Resource
+from aksctl_sandbox.wire import Json
+
+MAX_POOLS = 100
+_READ_ONLY = (
+    "provisioningState", "powerState", "maxAgentPools", "currentKubernetesVersion", "fqdn", "privateFQDN",
+    "azurePortalFQDN", "resourceUID", "status", "privateLinkResources",
+)  # fmt: skip
+_BUILT_ELSEWHERE = (
+    "agentPoolProfiles",
+    "networkProfile",
+    "addonProfiles",
+    "servicePrincipalProfile",
+    "identityProfile",
+)
+_CREATE_ONLY = (
+    ("dnsPrefix",), ("fqdnSubdomain",), ("nodeResourceGroup",), ("enableRBAC",), ("diskEncryptionSetID",),
+    ("linuxProfile", "adminUsername"), ("windowsProfile", "adminUsername"),
+    ("apiServerAccessProfile", "enablePrivateCluster"),
+)  # fmt: skip
+_ONE_WAY = (
+    ("oidcIssuerProfile", "enabled"),
+    ("aadProfile", "managed"),
+    ("apiServerAccessProfile", "enableVnetIntegration"),
+)
+_KEPT_IF_OMITTED = (
+    *_READ_ONLY, *_BUILT_ELSEWHERE, *(path[0] for path in _CREATE_ONLY + _ONE_WAY),
+    "kubernetesVersion", "supportPlan", "upgradeSettings", "storageProfile",
+)  # fmt: skip
+_REIMAGING = (
+    ("httpProxyConfig", "httpProxy"), ("httpProxyConfig", "httpsProxy"), ("httpProxyConfig", "trustedCa"),
+    ("securityProfile", "customCATrustCertificates"), ("apiServerAccessProfile", "privateDNSZone"),
+    ("apiServerAccessProfile", "enableVnetIntegration"),
+)  # fmt: skip
+_DEFAULTS: Json = {
+    "powerState": {"code": "Running"},
+    "enableRBAC": True,
+    "supportPlan": "KubernetesOfficial",
+    "maxAgentPools": MAX_POOLS,
+    "autoUpgradeProfile": {"nodeOSUpgradeChannel": "NodeImage"},
+    "securityProfile": {},
+    "storageProfile": {name: {"enabled": True} for name in ("diskCSIDriver", "fileCSIDriver", "snapshotController")},
+    "oidcIssuerProfile": {"enabled": False},
+    "workloadAutoScalerProfile": {},
+    "metricsProfile": {"costAnalysis": {"enabled": False}},
+    "nodeProvisioningProfile": {"mode": "Manual", "defaultNodePools": "Auto"},
+    "bootstrapProfile": {"artifactSource": "Direct"},
+}
+AUTOSCALER_DEFAULTS = {
+    "balance-similar-node-groups": "false",
+    "expander": "random",
+    "max-empty-bulk-delete": "10",
+    "max-graceful-termination-sec": "600",
+    "max-node-provision-time": "15m",
+    "max-total-unready-percentage": "45",
+    "new-pod-scale-up-delay": "0s",
+    "ok-total-unready-count": "3",
+    "scale-down-delay-after-add": "10m",
+    "scale-down-delay-after-delete": "10s",
+    "scale-down-delay-after-failure": "3m",
+    "scale-down-unneeded-time": "10m",
+    "scale-down-unready-time": "20m",
+    "scale-down-utilization-threshold": "0.5",
+    "scan-interval": "10s",
+    "skip-nodes-with-local-storage": "false",
+    "skip-nodes-with-system-pods": "true",
+}
+
+
+def build(cloud: Cloud, cluster: Resource, existing: Resource | None, body: Json) -> None:
+    """Fills in the draft of a cluster, which is a copy of the existing one if there is one."""
+    sent, old = without_blanks(body.get("properties", {})), existing.properties if existing else {}
+    kept = old if cloud.switches.omitted_fields == "kept" else only(old, _KEPT_IF_OMITTED)
+    properties = merged(merged(_DEFAULTS, kept), without(sent, _READ_ONLY + _BUILT_ELSEWHERE), ["autoScalerProfile"])
+    cluster.body["properties"] = properties
+    if cloud.switches.omitted_fields == "reset" and dig(sent, "apiServerAccessProfile", "authorizedIPRanges") is None:
+        remove(properties, ["apiServerAccessProfile", "authorizedIPRanges"])
+    properties["networkProfile"] = networking.build_profile(
+        sent.get("networkProfile", {}), old.get("networkProfile", {})
+    )
+    if addons := _addons(old.get("addonProfiles", {}), sent.get("addonProfiles", {})):
+        properties["addonProfiles"] = addons
+    arm.lose_unsent_fields(existing, sent, properties)
+    cluster.body["sku"] = {"name": "Base", "tier": "Free"} | cluster.body.get("sku", {}) | body.get("sku", {})
+    cluster.body |= {"kind": "Base"} | only(body, ["kind", "extendedLocation"])
+    if existing:
+        _check_update(old, properties)
+    else:
+        _name_new(cloud, cluster)
+    _fill_profiles(cloud, cluster)
+    _check_combinations(cluster)
+    _set_version(cloud, cluster, old)
+    identities.assign(cloud, cluster, existing, body)
+
+
+def _addons(old: Json, sent: Json) -> Json:
+    """An add-on that is left out stays as it is. Names match without case; of two entries for one, the first wins."""
+    addons, seen = dict(old), set()
+    for name, addon in sent.items():
+        key = key_like(addons, name) or name
+        if key not in seen:
+            seen.add(key)
+            enabled = addon.get("enabled", False)
+            kept = only(addons.get(key, {}), ["identity"] if enabled else [])
+            addons[key] = kept | {"enabled": enabled, "config": (enabled and addon.get("config")) or None}
+    return addons
+
+
+def _name_new(cloud: Cloud, cluster: Resource) -> None:
+    name, properties, location = cluster.name, cluster.properties, cluster.body["location"]
+    if not re.fullmatch(r"[a-zA-Z0-9]([-\w]{0,61}[a-zA-Z0-9])?", name, re.ASCII):
+        raise invalid("name", f"'{name}' must have 1 to 63 letters, digits, - and _, with neither of those at an end.")
+    if re.search(r"microsoft|windows|^login|^xbox|^azure$", name, re.IGNORECASE):
+        raise invalid("name", f"The name '{name}' holds a reserved word.")
+    prefix = properties.get("dnsPrefix") or properties.get("fqdnSubdomain", "")
+    if not re.fullmatch(r"[a-zA-Z0-9]([-a-zA-Z0-9]{0,52}[a-zA-Z0-9])?", prefix):
+        raise invalid("dnsPrefix", "dnsPrefix must have 1 to 54 letters, digits and -, with no - at either end.")
+    group = properties.setdefault("nodeResourceGroup", f"MC_{cloud.parent(cluster).name}_{name}_{location}")
+    if not re.fullmatch(r"[-\w().]{0,79}[-\w()]", group):
+        raise invalid(
+            "nodeResourceGroup", f"The node resource group '{group}' must be a name of at most 80 characters."
+        )
+    if cloud.get(f"/subscriptions/{cluster.subscription}/resourcegroups/{group}"):
+        raise aks_refusal("NodeResourceGroupAlreadyExists", f"The node resource group '{group}' already exists.")
+    unique = cloud.new_id().replace("-", "")
+    host = f"{prefix.lower()}-{unique[-8:]}"
+    properties |= {
+        "fqdn": f"{host}.hcp.{location}.azmk8s.io",
+        "azurePortalFQDN": f"{host}.portal.hcp.{location}.azmk8s.io",
+        "resourceUID": unique[:24],
+    }
+    if dig(properties, "apiServerAccessProfile", "enablePrivateCluster"):
+        properties["privateFQDN"] = f"{host}.{cloud.new_id()}.privatelink.{location}.azmk8s.io"
+        private = {"privateDNSZone": "system", "enablePrivateClusterPublicFQDN": True}
+        properties["apiServerAccessProfile"] = private | properties["apiServerAccessProfile"]
+
+
+def _check_update(old: Json, properties: Json) -> None:
+    for path in _CREATE_ONLY:
+        first_time = path[-1] == "adminUsername" and path[0] not in old
+        if not first_time and not same(dig(old, *path), dig(properties, *path)):
+            raise unchangeable(".".join(path))
+    for path in _ONE_WAY:
+        if dig(old, *path) and not dig(properties, *path):
+            raise unchangeable(".".join(path))
+
+
+def _fill_profiles(cloud: Cloud, cluster: Resource) -> None:
+    properties = cluster.properties
+    remove(properties, ["windowsProfile", "adminPassword"])
+    remove(properties, ["aadProfile", "serverAppSecret"])
+    if "windowsProfile" in properties:
+        properties["windowsProfile"].setdefault("enableCSIProxy", True)
+    if "aadProfile" in properties:
+        properties["aadProfile"] = {"tenantID": TENANT_ID, "adminGroupObjectIDs": None} | properties["aadProfile"]
+    if "autoScalerProfile" in properties:
+        properties["autoScalerProfile"] = AUTOSCALER_DEFAULTS | without_blanks(properties["autoScalerProfile"])
+    remove(properties, ["oidcIssuerProfile", "issuerURL"])
+    if properties["oidcIssuerProfile"]["enabled"]:
+        cluster.notes.setdefault("issuer", cloud.new_id())
+        host = f"{cluster.body['location']}.oic.prod-aks.azure.com"
+        properties["oidcIssuerProfile"]["issuerURL"] = f"https://{host}/{TENANT_ID}/{cluster.notes['issuer']}/"
+    override = dig(properties, "upgradeSettings", "overrideSettings") or {}
+    if override.get("forceUpgrade") or override.get("until"):
+        until = directory.parse_date(override.get("until", ""))
+        if until is None:
+            raise invalid("upgradeSettings.overrideSettings.until", "forceUpgrade needs a date in `until`.")
+        override["until"] = until.replace(microsecond=0).isoformat().replace("+00:00", "Z")
+
+
+def _check_combinations(cluster: Resource) -> None:
+    properties = cluster.properties
+    if versions.has_lts(properties) and cluster.body["sku"]["tier"] != "Premium":
+        raise invalid("supportPlan", "Long-term support needs the Premium tier.")
+    if properties.get("disableLocalAccounts") and not dig(properties, "aadProfile", "managed"):
+        raise aks_refusal("BadRequest", "Local accounts can be disabled only with managed Entra integration.")
+    if dig(properties, "securityProfile", "workloadIdentity", "enabled") and "issuer" not in cluster.notes:
+        raise aks_refusal("BadRequest", "Workload identity needs the OIDC issuer to be enabled.")
+    access = properties.get("apiServerAccessProfile", {})
+    if access.get("enablePrivateCluster") and access.get("authorizedIPRanges"):
+        raise invalid("apiServerAccessProfile", "A private cluster cannot have authorized IP ranges.")
+
+
+def is_forced(cloud: Cloud, properties: Json) -> bool:
+    override = dig(properties, "upgradeSettings", "overrideSettings") or {}
+    until = directory.parse_date(override.get("until", ""))
+    return bool(override.get("forceUpgrade") and until and until > cloud.date)
+
+
+def _set_version(cloud: Cloud, cluster: Resource, old: Json) -> None:
+    properties = cluster.properties
+    wanted, lts = (
+        properties.setdefault("kubernetesVersion", versions.default_alias(cloud)),
+        versions.has_lts(properties),
+    )
+    if not old:
+        properties["currentKubernetesVersion"] = str(versions.resolve(cloud, wanted, lts=lts))
+        return
+    current = versions.parse(old["currentKubernetesVersion"])
+    target = versions.control_plane_target(cloud, wanted, current, lts=lts)
+    properties["currentKubernetesVersion"] = str(target)
+    if target.minor != current.minor and not is_forced(cloud, properties):
+        for fault in cloud.faults(DeprecatedApi):
+            if fault.covers(cluster.key):
+                message = f"The cluster used {fault.api} in the last 12 hours, and {target} no longer has it."
+                raise aks_refusal("ValidationError", message, subcode="UpgradeBlockedOnDeprecatedAPIUsage")
+
+
+def needs_new_nodes(existing: Resource, cluster: Resource) -> bool:
+    old, new = existing.properties, cluster.properties
+    unmanaged = {dig(each, "autoUpgradeProfile", "nodeOSUpgradeChannel") == "Unmanaged" for each in (old, new)}
+    return (
+        any(not same(dig(old, *path), dig(new, *path)) for path in _REIMAGING)
+        or networking.needs_new_nodes(old["networkProfile"], new["networkProfile"])
+        or not same(identities.kubelet_of(existing), identities.kubelet_of(cluster))
+        or len(unmanaged) > 1
+    )

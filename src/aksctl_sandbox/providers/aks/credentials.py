@@ -1,0 +1,60 @@
+"""Kubeconfigs. They lead nowhere, unless the `kubeconfig` switch supplies one."""
+
+from base64 import b64encode
+
+from aksctl_sandbox.cloud import Cloud
+from aksctl_sandbox.documents import dig
+from aksctl_sandbox.errors import aks_refusal
+from aksctl_sandbox.providers.aks import guards
+from aksctl_sandbox.providers.aks.shapes import CLUSTER_PATH
+from aksctl_sandbox.routing import Target, route
+from aksctl_sandbox.state import TENANT_ID, Resource
+from aksctl_sandbox.wire import Json, Reply, Request
+
+_ROLES = {
+    "listclusterusercredential": "clusterUser",
+    "listclusteradmincredential": "clusterAdmin",
+    "listclustermonitoringusercredential": "clusterMonitoringUser",
+}
+
+
+@route("POST", f"{CLUSTER_PATH}/listClusterUserCredential")
+@route("POST", f"{CLUSTER_PATH}/listClusterAdminCredential")
+@route("POST", f"{CLUSTER_PATH}/listClusterMonitoringUserCredential")
+def list_credentials(cloud: Cloud, request: Request, target: Target) -> Reply:
+    cluster, role = guards.find_cluster(cloud, target), _ROLES[target.types[-1].lower()]
+    if role == "clusterAdmin" and cluster.properties.get("disableLocalAccounts"):
+        raise aks_refusal("BadRequest", "This cluster has local accounts disabled, so it has no admin credential.")
+    kubeconfig = cloud.switches.kubeconfig or _kubeconfig(cloud, cluster, role)
+    return Reply(200, {"kubeconfigs": [{"name": role, "value": _encoded(kubeconfig)}]})
+
+
+def _encoded(text: str) -> str:
+    return b64encode(text.encode()).decode()
+
+
+def _user(cloud: Cloud, cluster: Resource, role: str) -> Json:
+    if role == "clusterUser" and dig(cluster.properties, "aadProfile", "managed"):
+        arguments = ["get-token", "--tenant-id", TENANT_ID, "--login", "devicecode"]
+        api_version = "client.authentication.k8s.io/v1beta1"
+        return {"exec": {"apiVersion": api_version, "command": "kubelogin", "args": arguments}}
+    secret = f"sandbox-secret-{cloud.digest(cluster.properties['resourceUID'] + role)[:32]}"
+    return {"client-certificate-data": _encoded(role), "client-key-data": _encoded(secret), "token": secret}
+
+
+def _kubeconfig(cloud: Cloud, cluster: Resource, role: str) -> str:
+    import yaml
+
+    name, user = cluster.name, f"{role}_{cloud.parent(cluster).name}_{cluster.name}"
+    host = cluster.properties.get("privateFQDN") or cluster.properties["fqdn"]
+    server = {"server": f"https://{host}:443", "certificate-authority-data": _encoded("sandbox authority")}
+    document = {
+        "apiVersion": "v1",
+        "kind": "Config",
+        "clusters": [{"name": name, "cluster": server}],
+        "users": [{"name": user, "user": _user(cloud, cluster, role)}],
+        "contexts": [{"name": name, "context": {"cluster": name, "user": user}}],
+        "current-context": name,
+        "preferences": {},
+    }
+    return yaml.safe_dump(document)

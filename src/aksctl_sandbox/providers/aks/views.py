@@ -1,0 +1,56 @@
+"""Clusters and pools as a reply shows them."""
+
+from aksctl_sandbox.cloud import Cloud
+from aksctl_sandbox.documents import key_like, without
+from aksctl_sandbox.faults import NullAddonConfig, PoolOrder
+from aksctl_sandbox.providers.aks import guards
+from aksctl_sandbox.state import Resource
+from aksctl_sandbox.wire import Json, Request
+
+_FIRST_WITH_ETAGS = "2024-02"
+_LAST_STABLE_SEEN_WITHOUT_ETAGS = "2025-08-01"
+
+
+def _shows_etags(cloud: Cloud, request: Request) -> bool:
+    if cloud.switches.aks_etags != "by-version":
+        return cloud.switches.aks_etags == "always"
+    version = request.api_version
+    return version > (_FIRST_WITH_ETAGS if version.endswith("preview") else _LAST_STABLE_SEEN_WITHOUT_ETAGS)
+
+
+def _pool_properties(cloud: Cloud, request: Request, pool: Resource) -> Json:
+    properties = without(pool.properties, cloud.switches.unechoed_fields)
+    if guards.is_stopped(pool.properties):
+        properties["count"] = 0
+    if _shows_etags(cloud, request):
+        properties["eTag"] = pool.notes["etag"]
+    return properties
+
+
+def pool_view(cloud: Cloud, request: Request, pool: Resource) -> Json:
+    return pool.body | {"properties": _pool_properties(cloud, request, pool)}
+
+
+def cluster_view(cloud: Cloud, request: Request, cluster: Resource) -> Json:
+    properties = without(cluster.properties, cloud.switches.unechoed_fields)
+    pools = [{"name": pool.name} | _pool_properties(cloud, request, pool) for pool in guards.pools_of(cloud, cluster)]
+    properties["agentPoolProfiles"] = pools
+    for fault in cloud.state.faults:
+        if isinstance(fault, PoolOrder) and fault.covers(cluster.key):
+            pools.reverse()
+        elif isinstance(fault, NullAddonConfig) and fault.covers(cluster.key):
+            properties["addonProfiles"] = _without_config(properties.get("addonProfiles", {}), fault)
+    document = cluster.body | {"properties": properties}
+    if _shows_etags(cloud, request) and properties["provisioningState"] != "Creating":
+        document["eTag"] = cluster.notes["etag"]
+    return document
+
+
+def _without_config(addons: Json, fault: NullAddonConfig) -> Json:
+    addons = dict(addons)
+    for name in fault.addons or list(addons):
+        key = key_like(addons, name) or name
+        addons[key] = without(addons.get(key, {"enabled": True}), ["config"])
+        if fault.config != "absent":
+            addons[key]["config"] = None
+    return addons

@@ -1,0 +1,137 @@
+"""Virtual machine sizes, and the vCPU quota that node pools draw on."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from aksctl_sandbox import arm
+from aksctl_sandbox.cloud import Cloud
+from aksctl_sandbox.documents import key_like
+from aksctl_sandbox.errors import Refusal, not_simulated
+from aksctl_sandbox.routing import Target, route
+from aksctl_sandbox.wire import Json, Reply, Request
+
+DEFAULT_QUOTA = 1_000_000
+REGIONAL, SPOT = "cores", "lowPriorityCores"
+_POOL = "microsoft.containerservice/managedclusters/agentpools"
+
+
+class Size(NamedTuple):
+    name: str
+    family: str
+    cores: int
+    memory_gb: float
+
+
+def _sizes() -> Iterator[Size]:
+    variants = {
+        3: ("", "s"),
+        4: ("", "s", "d", "ds", "a", "as"),
+        5: ("", "s", "d", "ds", "as", "ads", "ps", "pds"),
+        6: ("s", "ds", "as", "ads", "ps", "pds"),
+    }
+    for series, memory in (("D", 4), ("E", 8)):
+        for generation, suffixes in variants.items():
+            for suffix in suffixes:
+                family = f"standard{series}{suffix.upper()}v{generation}Family"
+                for cores in (2, 4, 8, 16, 32, 48, 64):
+                    yield Size(f"Standard_{series}{cores}{suffix}_v{generation}", family, cores, cores * memory)
+    for series in ("D", "DS"):
+        for number, cores in ((1, 1), (2, 2), (3, 4), (4, 8), (5, 16), (11, 2), (12, 4), (13, 8), (14, 16)):
+            memory_gb = cores * (3.5 if number < 10 else 7)
+            yield Size(f"Standard_{series}{number}_v2", f"standard{series}v2Family", cores, memory_gb)
+    for cores in (2, 4, 8, 16, 32):
+        yield Size(f"Standard_F{cores}s_v2", "standardFSv2Family", cores, cores * 2)
+        yield Size(f"Standard_B{cores}s_v2", "standardBsv2Family", cores, cores * 4)
+        yield Size(f"Standard_D{cores}lds_v5", "standardDLDSv5Family", cores, cores * 2)
+    for cores in (2, 4, 8):
+        yield Size(f"Standard_B{cores}ms", "standardBSFamily", cores, cores * 4)
+        yield Size(f"Standard_A{cores}_v2", "standardAv2Family", cores, cores * 2)
+        yield Size(f"Standard_DC{cores}s_v3", "standardDCSv3Family", cores, cores * 8)
+        yield Size(f"Standard_L{cores * 4}s_v3", "standardLSv3Family", cores * 4, cores * 32)
+        yield Size(f"Standard_NC{cores * 2}as_T4_v3", "Standard NCASv3_T4 Family", cores * 2, cores * 14)
+        yield Size(f"Standard_NC{cores * 3}s_v3", "standardNCSv3Family", cores * 3, cores * 56)
+        yield Size(f"Standard_NC{cores * 12}ads_A100_v4", "StandardNCADSA100v4Family", cores * 12, cores * 110)
+    yield Size("Standard_B2s", "standardBSFamily", 2, 4)
+
+
+SIZES = {size.name.lower(): size for size in _sizes()}
+
+
+def quota_limit(cloud: Cloud, name: str) -> int:
+    return cloud.switches.quotas.get(key_like(cloud.switches.quotas, name) or "", DEFAULT_QUOTA)
+
+
+def demand(pool: Json, nodes: int) -> Counter[str]:
+    """The vCPUs that so many nodes of a pool take from each quota."""
+    size = SIZES[pool["vmSize"].lower()]
+    names = [SPOT] if pool.get("scaleSetPriority") == "Spot" else [REGIONAL, size.family]
+    return Counter(dict.fromkeys(names, size.cores * nodes))
+
+
+def usage(cloud: Cloud, subscription: str, location: str) -> Counter[str]:
+    used: Counter[str] = Counter()
+    for pool in cloud.of_kind(_POOL):
+        running = pool.properties["powerState"]["code"] == "Running"
+        if running and pool.subscription == subscription and cloud.parent(pool).body["location"] == location:
+            used.update(demand(pool.properties, pool.notes["nodes"]))
+    return used
+
+
+def region(name: str) -> str:
+    location = name.replace(" ", "").lower()
+    if location not in arm.LOCATIONS:
+        raise Refusal(400, "NoRegisteredProviderFound", f"'{name}' is not an Azure region.")
+    return location
+
+
+@route("GET", "Microsoft.Compute/locations/*/usages", at="subscription")
+def list_usages(cloud: Cloud, request: Request, target: Target) -> Reply:
+    used = usage(cloud, target.subscription, region(target.name))
+    labels = {REGIONAL: "Total Regional vCPUs", SPOT: "Total Regional Low-priority vCPUs"}
+    labels |= {size.family: f"{size.family} vCPUs" for size in SIZES.values()}
+    usages = [
+        {
+            "name": {"value": name, "localizedValue": label},
+            "unit": "Count",
+            "currentValue": used[name],
+            "limit": quota_limit(cloud, name),
+        }
+        for name, label in labels.items()
+    ]
+    return Reply(200, {"value": usages})
+
+
+@route("GET", "Microsoft.Compute/skus", at="subscription")
+def list_skus(cloud: Cloud, request: Request, target: Target) -> Reply:
+    text = request.option("$filter")
+    clause = re.fullmatch(r"location eq '(.*)'", text, re.IGNORECASE)
+    if text and not clause:
+        raise not_simulated(f"the filter {text!r}")
+    locations = [region(clause[1])] if clause else arm.LOCATIONS
+    offers = [(size, location) for location in locations for size in SIZES.values()]
+    return arm.page(cloud, request, offers, lambda offer: _sku(cloud, *offer), size=5000)
+
+
+def _sku(cloud: Cloud, size: Size, location: str) -> Json:
+    restriction = {
+        "type": "Location",
+        "values": [location],
+        "restrictionInfo": {"locations": [location]},
+        "reasonCode": "NotAvailableForSubscription",
+    }
+    return {
+        "resourceType": "virtualMachines",
+        "name": size.name,
+        "tier": "Standard",
+        "size": size.name.removeprefix("Standard_"),
+        "family": size.family,
+        "locations": [location],
+        "locationInfo": [{"location": location, "zones": ["1", "2", "3"]}],
+        "capabilities": [
+            {"name": "vCPUs", "value": str(size.cores)},
+            {"name": "MemoryGB", "value": f"{size.memory_gb:g}"},
+        ],
+        "restrictions": [restriction] if key_like(cloud.switches.restricted_sizes, size.name) else [],
+    }

@@ -1,0 +1,103 @@
+"""Everything that the sandbox remembers, as plain values that can be saved."""
+
+from dataclasses import dataclass, field
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from aksctl_sandbox.faults import Fault
+from aksctl_sandbox.switches import Switches
+from aksctl_sandbox.wire import Json
+
+TENANT_ID = "5a4db0c5-0000-4000-8000-000000000001"
+SUBSCRIPTION_ID = "5a4db0c5-0000-4000-8000-000000000002"
+CLIENT_ID = "5a4db0c5-0000-4000-8000-000000000003"
+CALLER_ID = "5a4db0c5-0000-4000-8000-000000000004"
+CLIENT_SECRET = "sandbox-client-secret"
+
+
+@dataclass(slots=True)
+class Resource:
+    """A group, a resource or a child. Keys are lower-case ids; `notes` holds what Azure knows but does not show."""
+
+    key: str
+    kind: str
+    parent: str
+    body: Json
+    notes: Json = field(default_factory=dict)
+    uses: list[str] = field(default_factory=list)
+    operation: str | None = None
+
+    @property
+    def id(self) -> str:
+        return str(self.body["id"])
+
+    @property
+    def name(self) -> str:
+        return str(self.body["name"])
+
+    @property
+    def properties(self) -> Json:
+        properties: Json = self.body.setdefault("properties", {})
+        return properties
+
+    @property
+    def subscription(self) -> str:
+        return self.key.split("/")[2]
+
+
+@dataclass(slots=True)
+class Operation:
+    """Work in progress or done. How it will end is settled when it starts; `ends` is None while it is blocked."""
+
+    id: str
+    kind: str
+    target: str
+    location: str
+    started: float
+    ends: float | None
+    start_time: str
+    end_time: str | None = None
+    outcome: str = "Succeeded"
+    error: Json | None = None
+    stages: list[str] = field(default_factory=list)
+    data: Json = field(default_factory=dict)
+    work_done: bool = False
+    recovers_after: float | None = None
+    lost: Json | None = None
+
+    @property
+    def running(self) -> bool:
+        return self.end_time is None
+
+
+@dataclass(slots=True)
+class DirectoryObject:
+    """An application or a principal. `secrets` maps a password's key id to its digest and when it was made."""
+
+    kind: str
+    body: Json
+    created: float
+    secrets: dict[str, tuple[str, float]] = field(default_factory=dict)
+    owners: list[str] = field(default_factory=list)
+    federations: dict[str, Json] = field(default_factory=dict)
+
+
+@dataclass(slots=True)
+class State:
+    salt: str
+    epoch: float
+    switches: Switches
+    serial: int = 0
+    now: float = 0.0
+    token_generation: int = 0
+    faults: list[Annotated[Fault, Field(discriminator="fault")]] = field(default_factory=list)
+    timers: list[tuple[float, int, str, Any]] = field(default_factory=list)
+    resources: dict[str, Resource] = field(default_factory=dict)
+    operations: dict[str, Operation] = field(default_factory=dict)
+    directory: dict[str, DirectoryObject] = field(default_factory=dict)
+    deleted_unique_names: dict[str, float] = field(default_factory=dict)
+    deleted_clusters: dict[str, float] = field(default_factory=dict)
+    registrations: dict[str, float] = field(default_factory=dict)
+    buckets: dict[str, tuple[float, float]] = field(default_factory=dict)
+    drains: dict[str, int] = field(default_factory=dict)

@@ -1,0 +1,105 @@
+"""Settings of the simulated cloud: behaviours that are unconfirmed or have changed, and the subscription's limits."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from aksctl_sandbox.errors import SandboxError
+
+
+class Minor(BaseModel):
+    """One Kubernetes minor version on offer. A minor that is not listed is unsupported."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    version: str = Field(pattern=r"^[0-9]{1,4}\.[0-9]{1,4}$")
+    patches: list[Annotated[int, Field(ge=0, le=9999)]] = Field(min_length=1)
+    support: Literal["official", "lts", "preview"] = "official"
+    default: bool = False
+
+
+def _december_2026() -> list[Minor]:
+    return [
+        Minor(version="1.32", patches=[10, 11], support="lts"),
+        Minor(version="1.33", patches=[11, 12], support="lts"),
+        Minor(version="1.34", patches=[8, 9], support="lts"),
+        Minor(version="1.35", patches=[4, 5, 6]),
+        Minor(version="1.36", patches=[1, 2, 3], default=True),
+        Minor(version="1.37", patches=[0, 1]),
+    ]
+
+
+class Switches(BaseModel):
+    model_config = ConfigDict(extra="forbid", validate_assignment=True)
+
+    # The subscription
+    versions: list[Minor] = Field(default_factory=_december_2026, min_length=1)
+    node_image: str = "202612.08.0"
+    quotas: dict[str, int] = {}
+    restricted_sizes: list[str] = []
+    unregistered_providers: list[str] = []
+    other_subscriptions: list[str] = []
+    kubeconfig: str | None = None
+
+    # The protocol
+    token_lifetime: int = Field(default=3600, gt=0)
+    page_size: int = Field(default=100, gt=0)
+    empty_first_page: bool = False
+    throttling: bool = True
+    refused_puts_count: bool = True
+    aks_retry_after: int | None = Field(default=None, ge=0)
+    aks_etags: Literal["by-version", "always", "never"] = "by-version"
+
+    # AKS
+    omitted_fields: Literal["reset", "kept"] = "reset"
+    unechoed_fields: list[str] = []
+    unlisted_pools: Literal["kept", "deleted"] = "kept"
+    parallel_pool_operations: bool = False
+    autoscaled_count: Literal["applied", "ignored", "refused"] = "applied"
+    autoscaler_needs_count: bool = True
+    echoed_identity_values: Literal["refused", "accepted"] = "refused"
+    pools_catch_up_in_cluster_put: bool = True
+    lts_skips_minors: bool = False
+    max_pool_skew: int = Field(default=3, ge=0)
+    shortage_found: Literal["by-kind", "request", "midway"] = "by-kind"
+    subnet_grant_required: bool = False
+    attach_route_table: bool = True
+    tags_api_starts_operation: bool = True
+
+    # Network
+    omitted_subnets: Literal["by-version", "deleted", "kept"] = "by-version"
+    omitted_peerings: Literal["kept", "deleted"] = "kept"
+    peered_address_change: Literal["accepted", "refused"] = "accepted"
+    busy_network: Literal["conflict", "retryable", "superseded"] = "conflict"
+    used_subnet_resize: Literal["refused", "accepted"] = "refused"
+
+    # Directory and roles
+    unknown_principals: Literal["refused", "accepted"] = "refused"
+    deleted_names_stay_taken: bool = True
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name not in Switches.model_fields:
+            raise SandboxError(f"There is no switch {name!r}. {suggestion(name, Switches.model_fields)}")
+        try:
+            super().__setattr__(name, value)
+        except ValidationError as error:
+            raise SandboxError(f"Bad switch: {explain(error)}") from None
+
+    def update(self, values: dict[str, Any]) -> None:
+        """Set all of the values or, if one is bad, none."""
+        trial = self.model_copy()
+        for switches in (trial, self):
+            for name, value in values.items():
+                setattr(switches, name, value)
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    close = get_close_matches(name, list(known), n=1)
+    return f"Did you mean {close[0]!r}?" if close else f"Known: {', '.join(sorted(known))}."
+
+
+def explain(error: ValidationError) -> str:
+    problems = ((".".join(map(str, problem["loc"])), problem["msg"]) for problem in error.errors()[:5])
+    return "; ".join(f"{place}: {message}" if place else message for place, message in problems)
