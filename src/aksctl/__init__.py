@@ -1,0 +1,1 @@
+"""Create, scale, upgrade, prune and destroy AKS clusters. The Python API is `aksctl.api`."""

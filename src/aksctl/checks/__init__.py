@@ -1,0 +1,47 @@
+"""One module for each preflight check. What can be known beforehand is refused before the first write."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Sequence
+from dataclasses import replace
+
+from aksctl.checks import client_id, names, offered_version, system_pool, unmanaged
+from aksctl.checks.survey import Survey
+from aksctl.kinds.reader import Reader
+from aksctl.model.desired import Options
+from aksctl.model.report import Finding
+from aksctl.model.step import Planned
+
+Check = Callable[[Survey], AsyncIterator[Finding]]
+
+_BEFORE_HOP: tuple[Check, ...] = ()
+_BEFORE_RUN: tuple[Check, ...] = (
+    names.check,
+    system_pool.check,
+    offered_version.check,
+    client_id.check,
+    unmanaged.check,
+    *_BEFORE_HOP,
+)
+
+
+async def before_run(reader: Reader, planned: Sequence[Planned], options: Options) -> list[Finding]:
+    return await _run(_BEFORE_RUN, Survey(reader, planned, options))
+
+
+async def before_hop(reader: Reader, planned: Planned) -> list[Finding]:
+    """The checks whose answer may have changed while earlier hops ran, for the one step that is next."""
+    return await _run(_BEFORE_HOP, Survey(reader, [planned], planned.situation.options))
+
+
+async def _run(checks: Sequence[Check], survey: Survey) -> list[Finding]:
+    async def findings_of(check: Check) -> list[Finding]:
+        return [finding async for finding in check(survey)]
+
+    found = [finding for findings in await asyncio.gather(*map(findings_of, checks)) for finding in findings]
+    if survey.options.require_checks:
+        cure = "--require-checks makes a check that cannot read its data a refusal."
+        return [
+            replace(one, severity="error", cure=one.cure or cure) if one.severity == "unchecked" else one
+            for one in found
+        ]
+    return found

@@ -1,0 +1,1 @@
+"""Sign-in, Resource Manager and Graph calls, paging, operations, pacing and error parsing."""

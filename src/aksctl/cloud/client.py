@@ -1,0 +1,225 @@
+"""Calls to Resource Manager and Graph. Reads are retried here; a write is sent once, and its caller decides."""
+
+import json
+import ssl
+import uuid
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from itertools import count
+from typing import Any
+from urllib.parse import quote, urlencode, urlsplit
+
+from azure.core.exceptions import AzureError
+from azure.core.pipeline.transport import HttpRequest
+
+from aksctl.cloud.clock import Clock
+from aksctl.cloud.endpoints import Endpoints, from_metadata, known_endpoints, origin
+from aksctl.cloud.errors import Cause, CloudError, SignInError
+from aksctl.cloud.pacing import Pacer
+from aksctl.cloud.sign_in import Tokens
+from aksctl.cloud.transport import Transport
+from aksctl.model.documents import Json, get, is_word, listed, mapping, text
+from aksctl.model.errors import AksctlError
+from aksctl.model.step import Request
+from aksctl.model.values import SECRET_TEXT, Secret, atoms, replaced, revealed
+
+_READ_TRIES = 7
+_THROTTLED_TRIES = 20
+_TOKEN_TRIES = 3
+_LONGEST_RETRY_AFTER = 3600
+_REGISTRATION_LIMIT = 15 * 60
+_PROVIDERS_API = "2021-04-01"
+_SHORTEST_SCRUBBED = 4
+
+
+@dataclass(frozen=True)
+class Reply:
+    status: int
+    headers: Mapping[str, str]
+    body: Any
+    """Parsed JSON; None when empty or not JSON."""
+
+    @property
+    def retry_after(self) -> float | None:
+        stated = self.headers.get("retry-after", "").strip()
+        try:
+            if stated.isdecimal():
+                return min(float(stated), _LONGEST_RETRY_AFTER)
+            seconds = (parsedate_to_datetime(stated) - datetime.now(UTC)).total_seconds()
+        except (ValueError, TypeError):
+            return None
+        return min(max(seconds, 0), _LONGEST_RETRY_AFTER)
+
+
+class ForeignAddressError(AksctlError):
+    """A reply named an address outside the configured cloud."""
+
+
+class Cloud:
+    def __init__(
+        self, endpoints: Endpoints, environment: Mapping[str, str], transport: Transport, clock: Clock
+    ) -> None:
+        self.endpoints = endpoints
+        self.clock = clock
+        self._transport = transport
+        self._tokens = Tokens(environment, endpoints.login, transport)
+        self._pacer = Pacer(clock)
+        self._correlation_id = str(uuid.uuid4())
+        self._secrets: set[str] = set()
+
+    @classmethod
+    async def connect(cls, manager: str, environment: Mapping[str, str], transport: Transport, clock: Clock) -> "Cloud":
+        if endpoints := known_endpoints(manager):
+            return cls(endpoints, environment, transport, clock)
+        for attempt in count(1):
+            try:
+                reply = await _exchange(
+                    transport, HttpRequest("GET", f"{manager}/metadata/endpoints?api-version=2022-09-01")
+                )
+                if reply.status != 200:
+                    raise CloudError.parse(reply.status, reply.body, reply.retry_after)
+                break
+            except CloudError as error:
+                if attempt == 3 or not (error.may_have_landed or error.status == 429):
+                    raise AksctlError(f"Could not read {manager}/metadata/endpoints: {error}") from error
+                await clock.sleep(error.retry_after or 0.5 * attempt)
+        return cls(from_metadata(manager, reply.body), environment, transport, clock)
+
+    async def get(self, path: str, api_version: str | None, query: Mapping[str, str] | None = None) -> Json | None:
+        """One resource, or None if it is not there."""
+        try:
+            return mapping((await self.read(Request("GET", path, api_version, query=query or {}))).body)
+        except CloudError as error:
+            if error.status == 404 and not error.has_code("SubscriptionNotFound", "InvalidSubscriptionId"):
+                return None
+            raise
+
+    async def list(self, path: str, api_version: str | None, query: Mapping[str, str] | None = None) -> list[Json]:
+        """Every page of a list. An empty page may have a successor."""
+        request = Request("GET", path, api_version, query=query or {})
+        url, items, seen = self._url(request), [], set()
+        while url:
+            if url in seen:
+                raise AksctlError(f"Azure's list of {path} never ends: a page names an earlier one as its successor.")
+            seen.add(url)
+            page = (await self._read(request, url)).body
+            if not any(isinstance(page, dict) and name in page for name in ("value", "values", "nextLink")):
+                raise CloudError(200, [Cause("", f"Azure's answer for {path} is not a list.")])
+            items += listed(get(page, "value") or get(page, "values"))
+            url = text(get(page, "nextLink") or get(page, "@odata.nextLink"))
+        return items
+
+    async def read(self, request: Request) -> Reply:
+        """A request that changes nothing, so is safe to repeat."""
+        return await self._read(request, self._url(request))
+
+    async def poll(self, url: str) -> Reply:
+        """Read an operation's status at the address that Resource Manager gave."""
+        return await self._read(Request("GET", url, ""), url)
+
+    async def write(self, request: Request) -> Reply:
+        return await self._send(request, self._url(request))
+
+    async def register(self, subscription: str, namespace: str) -> None:
+        provider = f"{subscription}/providers/{namespace}"
+        await self.write(Request("POST", f"{provider}/register", _PROVIDERS_API))
+        give_up = self.clock.now() + _REGISTRATION_LIMIT
+        while not is_word(get(await self.get(provider, _PROVIDERS_API), "registrationState"), "Registered"):
+            if self.clock.now() > give_up:
+                raise CloudError(409, [Cause("RegistrationTimedOut", f"{namespace} is still registering.")])
+            await self.clock.sleep(5)
+
+    def keep_secret(self, value: Any) -> None:
+        """Remember the secrets in a value, since Azure may quote them in an error."""
+        for atom in atoms(value):
+            if isinstance(atom, Secret) and len(atom.value) >= _SHORTEST_SCRUBBED:
+                self._secrets |= {atom.value, json.dumps(atom.value)[1:-1]}
+
+    def error(self, status: int, body: Any, retry_after: float | None = None) -> CloudError:
+        def scrub(atom: Any) -> Any:
+            for secret in sorted(self._secrets, key=len, reverse=True) if isinstance(atom, str) else ():
+                atom = atom.replace(secret, SECRET_TEXT)
+            return atom
+
+        return CloudError.parse(status, replaced(body, scrub), retry_after)
+
+    def _url(self, request: Request) -> str:
+        graph = request.api_version is None
+        if graph and not self.endpoints.graph:
+            raise CloudError(403, [Cause("", "This cloud's metadata names no Microsoft Graph address.")])
+        base = f"{self.endpoints.graph}/v1.0" if graph else self.endpoints.manager
+        query = {**({} if graph else {"api-version": request.api_version}), **request.query}
+        path = quote(request.path, safe="/()='")
+        return base + path + (f"?{urlencode(query, safe='$', quote_via=quote)}" if query else "")
+
+    async def _read(self, request: Request, url: str) -> Reply:
+        rejected = failed = throttled = 0
+        while True:
+            try:
+                return await self._send(request, url)
+            except CloudError as error:
+                if error.status == 401:
+                    if (rejected := rejected + 1) == _TOKEN_TRIES:
+                        raise SignInError(
+                            f"Azure rejects fresh tokens. {error} Check that the subscription belongs to the tenant "
+                            "that you signed in to, and this machine's clock."
+                        ) from error
+                elif error.status == 429 and (throttled := throttled + 1) < _THROTTLED_TRIES:
+                    self._pacer.hold(error.retry_after or min(2.0**throttled, 60))
+                elif error.may_have_landed and (failed := failed + 1) < _READ_TRIES:
+                    await self.clock.sleep(error.retry_after or 2.0 ** (failed - 1))
+                else:
+                    raise
+
+    async def _send(self, request: Request, url: str) -> Reply:
+        graph = request.api_version is None
+        base = self.endpoints.graph if graph else self.endpoints.manager
+        if origin(url) is None or origin(url) != origin(base):
+            raise ForeignAddressError(
+                f"A reply pointed to '{url.partition('?')[0]}', outside {base}. It was not followed."
+            )
+        audience = self.endpoints.graph if graph else self.endpoints.audience
+        await self._pacer.admit(request.method, urlsplit(url).path)
+        token = await self._tokens.get(audience)
+        headers = {
+            "Authorization": f"Bearer {token}",
+            "Accept": "application/json",
+            "User-Agent": "aksctl",
+            "x-ms-client-request-id": str(uuid.uuid4()),
+            "x-ms-correlation-request-id": self._correlation_id,
+            **request.headers,
+        }
+        outgoing = HttpRequest(request.method, url, headers=headers)
+        if request.body is not None:
+            self.keep_secret(request.body)
+            outgoing.headers["Content-Type"] = "application/json"
+            outgoing.set_bytes_body(json.dumps(revealed(request.body)).encode())
+        reply = await _exchange(self._transport, outgoing)
+        if reply.status == 200 and request.method == "GET" and reply.body is None and request.api_version != "":
+            raise CloudError(502, [Cause("", f"The answer for {request.path} was not JSON.")])
+        if reply.status < 300:
+            return reply
+        error = self.error(reply.status, reply.body, reply.retry_after)
+        if reply.status == 401:
+            self._tokens.reject(audience, token)
+        # Network says 429 for one busy resource, which is no reason to hold up the rest.
+        if reply.status == 429 and error.retry_after and not error.has_code("RetryableErrorDueToAnotherOperation"):
+            self._pacer.hold(error.retry_after)
+        raise error
+
+
+async def _exchange(transport: Transport, request: HttpRequest) -> Reply:
+    try:
+        response = await transport.send(request)
+    except AzureError as error:
+        host = urlsplit(request.url).netloc
+        if isinstance(error.inner_exception, ssl.SSLCertVerificationError):
+            raise AksctlError(f"{host} has a certificate that is not trusted. Name its CA in SSL_CERT_FILE.") from error
+        raise CloudError(0, [Cause("NoReply", f"No reply from {host}: {error}")]) from error
+    try:
+        body = json.loads(response.body())
+    except ValueError:
+        body = None
+    return Reply(response.status_code, {name.lower(): value for name, value in response.headers.items()}, body)

@@ -1,0 +1,94 @@
+"""Azure's errors: wrapped or bare, in any letter case, and with the real cause nested inside."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from aksctl.model.documents import get, listed, text
+from aksctl.model.errors import AksctlError
+
+_MAX_DEPTH = 12
+_SAYS_NOTHING = {"", "unspecified"}
+
+
+@dataclass(frozen=True)
+class Cause:
+    code: str
+    message: str
+
+
+class CloudError(AksctlError):
+    """Azure refused a request, failed an operation (status 200), or could not be reached (status 0)."""
+
+    def __init__(self, status: int, causes: list[Cause], retry_after: float | None = None) -> None:
+        self.status = status
+        self.causes = causes or [Cause("", f"Azure answered HTTP {status} and gave no reason.")]
+        self.retry_after = retry_after
+        super().__init__(f"{self.code}: {self.message}" if self.code else self.message)
+
+    @classmethod
+    def parse(cls, status: int, body: Any, retry_after: float | None = None) -> "CloudError":
+        return cls(status, list(_causes(body, 0)), retry_after)
+
+    @property
+    def code(self) -> str:
+        """The innermost code that says something."""
+        return next((cause.code for cause in reversed(self.causes) if cause.code.lower() not in _SAYS_NOTHING), "")
+
+    @property
+    def message(self) -> str:
+        """The innermost message, followed by the outer ones, which often hold the particulars."""
+        innermost, *outer = dict.fromkeys(cause.message for cause in reversed(self.causes) if cause.message) or [""]
+        outer = [message for message in outer if message not in innermost]
+        innermost = innermost or "Azure gave no further reason."
+        return f"{innermost} (within: {' / '.join(outer)})" if outer else innermost
+
+    @property
+    def may_have_landed(self) -> bool:
+        return self.status in (0, 408) or self.status >= 500
+
+    def named_namespace(self) -> str:
+        """The resource provider that the error names, which need not be the one that was called."""
+        named = re.search(r"'(\w+\.\w+)'", self.message)
+        return named[1] if named else ""
+
+    def has_code(self, *codes: str) -> bool:
+        wanted = {code.lower() for code in codes}
+        return any(cause.code.lower() in wanted for cause in self.causes)
+
+    def mentions(self, *phrases: str) -> bool:
+        said = " ".join(f"{cause.code} {cause.message}" for cause in self.causes).lower()
+        return any(phrase.lower() in said for phrase in phrases)
+
+
+class SignInError(AksctlError):
+    """No token could be had, or Azure keeps rejecting fresh ones."""
+
+
+def _causes(error: Any, depth: int) -> Iterator[Cause]:
+    """Every code and message, outermost first."""
+    if depth > _MAX_DEPTH:
+        return
+    if isinstance(error, str):
+        error = {"message": error}
+    message = " ".join(text(get(error, "message")).split())
+    embedded = _as_json(text(get(error, "message")))
+    code = get(error, "code")
+    if code or message:
+        yield Cause(str(code or ""), "" if embedded else message)
+    if subcode := text(get(error, "subcode")):
+        yield Cause(subcode, "")
+    for inner in (embedded, get(error, "error"), *listed(get(error, "details")), get(error, "innerError")):
+        if inner:
+            yield from _causes(inner, depth + 1)
+
+
+def _as_json(message: str) -> Any:
+    """A message that is itself an error document, as deployments nest them."""
+    try:
+        parsed = json.loads(message)
+    except (ValueError, RecursionError):
+        return None
+    return parsed if any(get(parsed, name) for name in ("error", "code", "message")) else None

@@ -1,0 +1,92 @@
+"""Tokens, from exactly one credential that the environment picks. Nothing is probed for."""
+
+import asyncio
+import json
+import logging
+import time
+from collections.abc import Mapping
+from pathlib import Path
+
+from azure.core.credentials import AccessToken
+from azure.core.credentials_async import AsyncTokenCredential
+from azure.core.exceptions import AzureError
+
+from aksctl.cloud.errors import SignInError
+from aksctl.cloud.transport import Transport
+from aksctl.model.documents import get, listed, text
+from aksctl.model.errors import InputError
+
+_RENEW_BEFORE_EXPIRY = 120
+
+# azure-identity logs what it also raises; without a handler Python would print it.
+logging.getLogger("azure.identity").addHandler(logging.NullHandler())
+
+
+class Tokens:
+    def __init__(self, environment: Mapping[str, str], login: str, transport: Transport) -> None:
+        self._environment = environment
+        self._login = login
+        self._transport = transport
+        self._credential: AsyncTokenCredential | None = None
+        self._tokens: dict[str, AccessToken] = {}
+        self._lock = asyncio.Lock()
+
+    async def get(self, audience: str) -> str:
+        async with self._lock:
+            token = self._tokens.get(audience)
+            if token is None or token.expires_on - time.time() < _RENEW_BEFORE_EXPIRY:
+                try:
+                    self._credential = self._credential or self._choose()
+                    token = self._tokens[audience] = await self._credential.get_token(f"{audience}/.default")
+                except (AzureError, OSError, ValueError) as error:
+                    cause = str(error).splitlines()[0] if str(error) else type(error).__name__
+                    if secret := self._environment.get("AZURE_CLIENT_SECRET"):
+                        cause = cause.replace(secret, "(secret)")
+                    raise SignInError(
+                        f"Could not sign in at {self._login}: {cause.rstrip('.')}. Set AZURE_TENANT_ID, "
+                        "AZURE_CLIENT_ID and AZURE_CLIENT_SECRET, or run `az login`; --sandbox needs no account."
+                    ) from error
+            return token.token
+
+    def reject(self, audience: str, token: str) -> None:
+        """Azure refused this token. The credential goes too, or its cache would hand the same one back."""
+        if audience in self._tokens and self._tokens[audience].token == token:
+            del self._tokens[audience]
+            self._credential = None
+
+    def _choose(self) -> AsyncTokenCredential:
+        from azure.identity import aio
+
+        setting = self._environment.get
+        method = setting("AKSCTL_AUTH", "")
+        if method not in ("", "cli", "managed-identity"):
+            raise InputError(f"AKSCTL_AUTH is '{method}'. It takes 'cli' or 'managed-identity', or is left unset.")
+        if method == "managed-identity":
+            return aio.ManagedIdentityCredential(client_id=setting("AZURE_CLIENT_ID"), transport=self._transport)
+        secret = setting("AZURE_CLIENT_SECRET")
+        certificate = setting("AZURE_CLIENT_CERTIFICATE_PATH")
+        token_file = setting("AZURE_FEDERATED_TOKEN_FILE", "")
+        tenant, client = setting("AZURE_TENANT_ID", ""), setting("AZURE_CLIENT_ID", "")
+        if method == "cli" or not (secret or certificate or token_file):
+            return aio.AzureCliCredential(tenant_id=tenant, process_timeout=60)
+        if not (tenant and client):
+            raise InputError("Signing in as a service principal needs both AZURE_TENANT_ID and AZURE_CLIENT_ID.")
+        where = {"authority": self._login, "transport": self._transport, "retry_total": 3, "permit_redirects": False}
+        if secret:
+            return aio.ClientSecretCredential(tenant, client, secret, **where)
+        if certificate:
+            password = setting("AZURE_CLIENT_CERTIFICATE_PASSWORD")
+            return aio.CertificateCredential(tenant, client, certificate, password=password, **where)
+        return aio.ClientAssertionCredential(
+            tenant, client, lambda: Path(token_file).read_text(encoding="utf-8").strip(), **where
+        )
+
+
+def az_default_subscription(environment: Mapping[str, str]) -> str | None:
+    """The subscription that `az account set` chose."""
+    directory = Path(environment.get("AZURE_CONFIG_DIR") or Path.home() / ".azure")
+    try:
+        profile = json.loads((directory / "azureProfile.json").read_bytes())
+    except (OSError, ValueError):
+        return None
+    return next((text(get(one, "id")) for one in listed(get(profile, "subscriptions")) if get(one, "isDefault")), None)

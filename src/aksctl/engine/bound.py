@@ -1,0 +1,59 @@
+"""A plan is a bound, not a script: a run may do less than was approved, and never more."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from aksctl.model.report import Action, Change, FieldChange
+from aksctl.model.values import UNKNOWN_TEXT
+from aksctl.model.versions import Version
+
+# A write that was cut short or failed is finished by one of these, within the fields that were approved.
+_ALSO_ALLOWS: Mapping[Action, tuple[Action, ...]] = {
+    "create": ("update", "repair"),
+    "update": ("repair",),
+    "repair": ("update",),
+    "upgrade": ("repair",),
+    "replace": ("update", "repair"),
+    "wait": ("repair",),
+    "adopt": ("update", "repair"),
+}
+
+
+def approval_of(change: Change, approved: Sequence[Change]) -> int | None:
+    """The position of the approved change that covers this one, an exact action first."""
+    covering = [index for index, one in enumerate(approved) if _covers(one, change)]
+    return min(covering, key=lambda index: approved[index].action != change.action, default=None)
+
+
+def describe(change: Change) -> str:
+    fields = ", ".join(f"{one.path} from {json.dumps(one.before)} to {json.dumps(one.after)}" for one in change.fields)
+    return f"{change.action} {change.key}" + (f" ({fields})" if fields and change.action != "create" else "")
+
+
+def _covers(approved: Change, change: Change) -> bool:
+    if approved.key != change.key or not (UNKNOWN_TEXT in approved.id or approved.id.lower() == change.id.lower()):
+        return False
+    if change.action not in (approved.action, "wait", *_ALSO_ALLOWS.get(approved.action, ())):
+        return False
+    allowed = {one.path.lower(): one for one in approved.fields}
+    return all(
+        one.path.lower() in allowed and _covers_field(allowed[one.path.lower()], one, change.action)
+        for one in change.fields
+    )
+
+
+def _covers_field(approved: FieldChange, field: FieldChange, action: Action) -> bool:
+    if action in ("upgrade", "replace") and (limit := Version.parse(approved.after)):
+        version = Version.parse(field.after)
+        return version is not None and not version.is_above(limit)
+    if field.disruptive and not approved.disruptive:
+        return False
+    # Going down from 9 is not what was approved as going down from 3.
+    if _is_number(field.before, field.after, approved.before) and field.before > max(field.after, approved.before):
+        return False
+    return UNKNOWN_TEXT in json.dumps(approved.after) or approved.after == field.after
+
+
+def _is_number(*values: Any) -> bool:
+    return all(isinstance(value, int) and not isinstance(value, bool) for value in values)

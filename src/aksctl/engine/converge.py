@@ -1,0 +1,239 @@
+"""The one loop: read, ask the kind for a step, take it, and ask again."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from typing import NoReturn, assert_never
+
+from aksctl import checks
+from aksctl.cloud.errors import CloudError
+from aksctl.engine import ownership
+from aksctl.engine.bound import approval_of, describe
+from aksctl.engine.failure import WorkFailedError
+from aksctl.engine.observer import Observer
+from aksctl.engine.progress import Progress
+from aksctl.engine.writer import Sent, Writer
+from aksctl.kinds import kind_for
+from aksctl.kinds.fingerprints import fingerprint
+from aksctl.kinds.reader import Reader
+from aksctl.model.documents import is_broken, state_of
+from aksctl.model.report import Finding
+from aksctl.model.step import Decision, Done, Planned, Refuse, Situation, Step, Wait
+
+_BUSY_PAUSE = 4
+_SETTLE_PAUSE = 3
+_AGAIN = "Run the same command again: it reads Azure first and does what remains."
+
+
+class Convergence:
+    def __init__(
+        self,
+        observer: Observer,
+        progress: Progress,
+        findings: list[Finding],
+        before_delete: Callable[[Reader, Situation], Awaitable[None]],
+    ) -> None:
+        self.observer = observer
+        self.progress = progress
+        self.findings = findings
+        self.before_delete = before_delete
+        self.work = progress.work
+        self.kind = kind_for(self.work.desired.type)
+        self.clock = observer.cloud.clock
+        self.reader = Reader(observer.cloud, fresh=True)
+        self.writer = Writer(observer, self.reader, progress, findings)
+        self.sent: Sent | None = None
+        self.is_confirmed = False
+        """Whether a read has shown the last accepted write to have ended well."""
+        self.ran_unanswered = False
+        """Whether the resource was seen busy after a write that got no answer."""
+        self.looks = 0
+        """Reads since the last write that did not show its effect."""
+        self.paid: set[str] = set()
+        self.checked: set[str] = set()
+
+    async def run(self) -> Situation:
+        """Gives the resource as it is at the end."""
+        try:
+            return await self._loop()
+        except CloudError as error:
+            await self._tidy()
+            raise WorkFailedError.of(error) from error
+        except WorkFailedError:
+            await self._tidy()
+            raise
+
+    async def _loop(self) -> Situation:
+        waiting_since: float | None = None
+        while True:
+            situation = await self._confirm(await self._observe())
+            decision = self._decide(situation)
+            if not isinstance(decision, Wait):
+                waiting_since, self.progress.in_azure = None, False
+            match decision:
+                case Done():
+                    return situation
+                case Refuse(finding):
+                    raise WorkFailedError(finding.check, finding.message, finding.cure)
+                case Wait(reason):
+                    waiting_since = self.clock.now() if waiting_since is None else waiting_since
+                    self.ran_unanswered |= self.writer.may_have_landed
+                    self.progress.in_azure = True
+                    self.progress.say(f"waiting for {reason}")
+                    await self.writer.check_time(situation, waiting_since)
+                    await self.clock.sleep(_BUSY_PAUSE)
+                case Step():
+                    if not await self._is_unfinished_business(decision, situation) and not await self._take(
+                        decision, situation
+                    ):
+                        return replace(situation, desired=replace(situation.desired, existing=True))
+                case _:
+                    assert_never(decision)
+
+    async def _observe(self) -> Situation:
+        situation = await self.observer.observe(self.reader, self.work.desired)
+        return replace(situation, done=frozenset(self.paid), refused_for=self.writer.retries.waited)
+
+    def _decide(self, situation: Situation) -> Decision:
+        if self.work.mode == "delete":
+            return self.kind.decide_delete(situation)
+        if situation.desired.existing and situation.live:
+            return Done()
+        return self.kind.decide(situation)
+
+    async def _confirm(self, situation: Situation) -> Situation:
+        """Once the resource is at rest after a write, note what a read cannot show of it."""
+        sent, record = self.sent, self.observer.record
+        if sent is None or self.is_confirmed or self.kind.busy(situation):
+            return situation
+        if sent.step.removes:
+            if self.work.mode != "delete" and await self.writer.is_gone(sent.step, situation):
+                record.change(drop=[sent.step.removes])
+                self.is_confirmed = True
+            return situation
+        if situation.live is None or is_broken(situation.live) or not (entry := record.get(situation.id)):
+            return situation
+        self.is_confirmed = True
+        if entry.standing == "pending" and entry.tagged and not self.kind.marker_of(situation.live):
+            entry = replace(entry, tagged=False)  # This run made it, and its type keeps no tags.
+        written = (
+            {} if sent.step.task.target else {one.name: fingerprint(one.after) for one in sent.step.task.differences}
+        )
+        owed = tuple(one for one in entry.owed if one != sent.step.pays)
+        situation = replace(situation, entry=replace(entry, written=entry.written | written, owed=owed))
+        situation = replace(situation, owned=ownership.is_owned(situation))
+        record.change([ownership.current(situation)])
+        self.paid.add(sent.step.pays)
+        await self.writer.passwords.drop_superseded(situation)
+        return replace(situation, entry=record.get(situation.id), done=frozenset(self.paid))
+
+    async def _is_unfinished_business(self, step: Step, situation: Situation) -> bool:
+        """A step that undoes or repeats the last one is never sent: reads may be lagging, or the write did not take."""
+        sent = self.sent
+        if step.task.action == "repair" and (
+            self.ran_unanswered or (sent and sent.step.request.path == step.request.path)
+        ):
+            self._fail_as_broken(situation)
+        if sent is None or not _repeats(step, sent.step):
+            return False
+        if is_broken(situation.live) and not sent.outcome.error:
+            self._fail_as_broken(situation)
+        patience = self.kind.settle_seconds if sent.outcome.error is None else _SETTLE_PAUSE
+        self.looks += 1
+        if self.looks <= patience / _SETTLE_PAUSE:
+            self.progress.say("waiting for Azure to show the change")
+            await self.clock.sleep(_SETTLE_PAUSE)
+            return True
+        if sent.outcome.error:
+            raise WorkFailedError.of(sent.outcome.error, "It is still there.")
+        if self.kind.cause_of_failure(situation):
+            self._fail_as_broken(situation)
+        shown = ", ".join(f"{one.path} reads {one.before}" for one in step.task.change(situation).fields)
+        problem = (
+            "it is still there" if step.removes else "it is not there" if step.creates else shown or "nothing changed"
+        )
+        raise WorkFailedError("NotApplied", f"Azure accepted the request, but {problem}.", _AGAIN)
+
+    def _fail_as_broken(self, situation: Situation) -> NoReturn:
+        if cause := self.kind.cause_of_failure(situation):
+            raise WorkFailedError.of(self.observer.cloud.error(200, cause))
+        if self.sent and self.sent.outcome.error:
+            raise WorkFailedError.of(self.sent.outcome.error)
+        state = state_of(situation.live)
+        raise WorkFailedError(state, f"It reads {state}, and Azure gives no cause.", f"See its activity log. {_AGAIN}")
+
+    async def _take(self, step: Step, situation: Situation) -> bool:
+        """False if Azure says that someone else has already done what was asked."""
+        await self._approve(step, situation)
+        try:
+            sent = await self.writer.send(step, situation)
+        except CloudError as error:
+            if self.kind.is_success(error) and not self.writer.may_have_landed:
+                return False
+            if not await self.writer.register(error, step):
+                await self._retry_or_raise(error, step, accepted=False)
+            return True
+        self.sent, self.is_confirmed, self.looks = sent, False, 0
+        self.writer.may_have_landed = self.ran_unanswered = False
+        # Whether a delete worked is for the resource to say, whatever its operation reports.
+        if sent.outcome.error and not step.removes:
+            await self._retry_or_raise(sent.outcome.error, step, accepted=True)
+            self.sent = None
+        else:
+            self.writer.retries.reset()
+        return True
+
+    async def _approve(self, step: Step, situation: Situation) -> None:
+        change = step.task.change(situation)
+        # A create's fields are the declaration's, which cannot have changed since the plan.
+        index = approval_of(replace(change, fields=()) if change.action == "create" else change, self.work.changes)
+        if index is None:
+            message = f"Azure has changed since the plan, and going on would exceed it: {describe(change)}."
+            raise WorkFailedError("PlanExceeded", message, "Run the command again to review a new plan.")
+        self.progress.reach(index)
+        if self.work.mode == "delete":
+            await self.before_delete(self.reader, situation)
+        elif change.action == "upgrade" and describe(change) not in self.checked:
+            self.checked.add(describe(change))
+            planned = Planned(situation, (step.task,), self.kind.expected(situation, (step.task,)))
+            found = await checks.before_hop(Reader(self.observer.cloud, fresh=False), planned)
+            if refusal := next((finding for finding in found if finding.severity == "error"), None):
+                raise WorkFailedError(refusal.check, refusal.message, refusal.cure)
+
+    async def _retry_or_raise(self, error: CloudError, step: Step, *, accepted: bool) -> None:
+        if error.status == 429 and error.retry_after:
+            self.progress.say(f"waiting {error.retry_after:.0f} s, as Azure asks")
+        situation = await self._observe()
+        if step.removes and await self.writer.is_gone(step, situation):
+            return
+        try:
+            if (patience := self.kind.patience(error, situation, step)) is None:
+                raise error
+            await self.writer.retries.pause(patience, error)
+        except (CloudError, WorkFailedError):
+            if not accepted and not self.writer.may_have_landed:
+                await self.writer.passwords.drop_unused(situation)
+                self.observer.record.change(drop=[one.id for one in step.creates if situation.live is None])
+            raise
+
+    async def _tidy(self) -> None:
+        """After a failure, undo what must not outlive the run."""
+        if not self.observer.options.ignore_disruption_budgets or self.work.mode != "converge":
+            return
+        try:
+            situation = await self._observe()
+            step = self.kind.tidy(situation)
+            if step and (refusal := (await self.writer.send(step, situation)).outcome.error):
+                raise refusal
+        except (CloudError, WorkFailedError) as error:
+            message = f"Disruption budgets may still be overridden: {error}"
+            self.findings.append(Finding("warning", "disruption-budgets", self.work.desired.key, message, _AGAIN))
+
+
+def _repeats(step: Step, earlier: Step) -> bool:
+    """Whether a step asks only for what the earlier one already did."""
+    if (step.request.method, step.request.path) != (earlier.request.method, earlier.request.path):
+        return False
+    if earlier.creates or step.creates or step.removes:
+        return bool(step.creates) == bool(earlier.creates) or step.task.action == "replace"
+    asked = {one.path: one.after for one in earlier.task.differences}
+    return all(one.path in asked and asked[one.path] == one.after for one in step.task.differences)

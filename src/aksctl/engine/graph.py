@@ -1,0 +1,73 @@
+"""The order of resources, and running work over it side by side."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Callable, Coroutine, Iterable, Mapping, Sequence
+from graphlib import CycleError, TopologicalSorter
+from typing import Any
+
+from aksctl.kinds import kind_for
+from aksctl.model.desired import Desired
+from aksctl.model.errors import InputError
+
+Edges = Mapping[str, Iterable[str]]
+
+
+class Graph:
+    def __init__(self, resources: Sequence[Desired]) -> None:
+        self.resources = {desired.key: desired for desired in resources}
+        self.needs = {desired.key: desired.needs for desired in resources}
+        try:
+            TopologicalSorter(self.needs).prepare()
+        except CycleError as error:
+            circle = error.args[1][::-1]
+            raise InputError(
+                f"{self.resources[circle[0]].origin}: these need each other in a circle: {' -> '.join(circle)}."
+            ) from error
+        self.children: dict[str, list[Desired]] = defaultdict(list)
+        for desired in resources:
+            if (
+                desired.parent
+                and kind_for(self.resources[desired.parent].type).carried_type.lower() == desired.type.lower()
+            ):
+                self.children[desired.parent].append(desired)
+        self.needs_to_create = {key: list(needs) for key, needs in self.needs.items()}
+        """With what is needed by the children that are created in the same request."""
+        for key, children in self.children.items():
+            for need in dict.fromkeys(need for child in children for need in self.needs[child.key]):
+                add_edge(self.needs_to_create, key, need)
+
+
+def reachable(edges: Edges, starts: Iterable[str]) -> set[str]:
+    found: set[str] = set()
+    frontier = list(starts)
+    while frontier:
+        if (key := frontier.pop()) not in found:
+            found.add(key)
+            frontier += edges.get(key, ())
+    return found
+
+
+def add_edge(edges: dict[str, list[str]], key: str, need: str) -> None:
+    """Make `key` wait for `need`, unless that would close a circle."""
+    if need not in edges[key] and key not in reachable(edges, [need]):
+        edges[key].append(need)
+
+
+async def walk(edges: Edges, visit: Callable[[str], Coroutine[Any, Any, None]]) -> None:
+    """Visit each key once all that it waits for are visited. The first exception ends the walk."""
+    visited = {key: asyncio.Event() for key in edges}
+
+    async def in_turn(key: str) -> None:
+        for need in edges[key]:
+            if need in visited:
+                await visited[need].wait()
+        await visit(key)
+        visited[key].set()
+
+    try:
+        async with asyncio.TaskGroup() as group:
+            for key in edges:
+                group.create_task(in_turn(key))
+    except ExceptionGroup as errors:
+        raise errors.exceptions[0] from errors.exceptions[0].__cause__

@@ -1,0 +1,140 @@
+"""Putting desired, live and record side by side, with references resolved from what is known so far."""
+
+import secrets
+from collections import defaultdict
+from dataclasses import replace
+from functools import reduce
+from typing import Any
+
+from aksctl.cloud.client import Cloud
+from aksctl.cloud.errors import CloudError
+from aksctl.engine.graph import Graph
+from aksctl.engine.ownership import is_owned
+from aksctl.engine.record import Record
+from aksctl.kinds import kind_for
+from aksctl.kinds.base import id_prefixes
+from aksctl.kinds.reader import Reader
+from aksctl.model.desired import Desired, Options, Stack
+from aksctl.model.documents import Json, get, is_word, state_of, text
+from aksctl.model.errors import AksctlError
+from aksctl.model.ids import ResourceId
+from aksctl.model.report import Finding
+from aksctl.model.step import Situation
+from aksctl.model.values import UNKNOWN, UNKNOWN_TEXT, Reference, masked, resolve
+
+
+class MissingFieldError(AksctlError):
+    """A reference names a field that its resource does not have, and is not about to get."""
+
+
+class Observer:
+    def __init__(self, cloud: Cloud, stack: Stack, record: Record, options: Options) -> None:
+        self.cloud = cloud
+        self.stack = stack
+        self.record = record
+        self.options = options
+        self.graph = Graph(stack.resources)
+        self.documents: dict[str, Json] = {}
+        """By key: how each resource reads, or is expected to."""
+        self.changing: set[str] = set()
+        self.vanishing: set[str] = set()
+        """Lower-case ids that were being deleted when the plan read them."""
+        self._markers: dict[str, str] = defaultdict(lambda: f"{stack.name[:200]}:{secrets.token_hex(8)}")
+
+    async def prime(self, reader: Reader) -> None:
+        by_version: dict[str | None, list[ResourceId]] = defaultdict(list)
+        for desired in self.stack.resources:
+            kind = kind_for(desired.type)
+            if kind.listable and isinstance(desired.id, str) and (parsed := ResourceId.parse(desired.id)):
+                by_version[kind.version(desired)].append(parsed)
+        for api_version, resources in by_version.items():
+            await reader.prime(resources, api_version)
+
+    async def observe(self, reader: Reader, declared: Desired) -> Situation:
+        kind = kind_for(declared.type)
+        desired = await kind.locate(reader, self._resolved(declared))
+        situation = self._unread(desired)
+        self.cloud.keep_secret(desired.body)
+        if UNKNOWN_TEXT in situation.id:
+            return situation
+        parent = await self._read_parent(reader, desired)
+        live = await kind.read(reader, desired, situation.entry, parent)
+        if not reader.fresh:
+            # A plan looks past a running delete, and at the parent as it is going to be.
+            if is_word(state_of(live), "Deleting") and self.graph.resources.get(desired.key) is declared:
+                self.vanishing.add(situation.id.lower())
+            if self.vanishing.intersection(id_prefixes(situation.id)):
+                live = None
+        children = tuple(
+            self._unread(self._resolved(child, lenient=True)) for child in self.graph.children.get(desired.key, ())
+        )
+        situation = replace(situation, live=live, parent=parent, children=children)
+        situation = replace(situation, owned=is_owned(situation))
+        if not reader.fresh and desired.parent in self.documents:
+            situation = replace(situation, parent=self.documents[desired.parent])
+        return replace(situation, facts=await kind.gather(reader, situation))
+
+    def look_up(self, reference: Reference) -> Any:
+        if (document := self.documents.get(reference.key)) is None:
+            return UNKNOWN
+        attributes = kind_for(self.graph.resources[reference.key].type).attributes(document)
+        for root in (attributes, document, get(document, "properties")):
+            if (value := reduce(_member, reference.path, root)) is not None:
+                return value
+        if reference.key in self.changing:
+            return UNKNOWN
+        raise MissingFieldError(f"{reference.key} has no value for {'.'.join(reference.path)}.")
+
+    def outputs(self) -> tuple[dict[str, Any], list[Finding]]:
+        outputs, findings = {}, []
+        for name, expression in self.stack.outputs.items():
+            try:
+                outputs[name] = resolve(expression, self.look_up)
+            except MissingFieldError as error:
+                outputs[name] = None
+                findings.append(Finding("warning", "reference", f"outputs.{name}", str(error)))
+        return {name: masked(value) for name, value in outputs.items()}, findings
+
+    def _resolved(self, desired: Desired, *, lenient: bool = False) -> Desired:
+        try:
+            parts = resolve([desired.id, desired.body, desired.on_create, desired.wishes], self.look_up)
+        except MissingFieldError:
+            if not lenient:
+                raise
+            parts = resolve([desired.id, desired.body, desired.on_create, desired.wishes], lambda _: UNKNOWN)
+        return replace(desired, id=parts[0], body=parts[1], on_create=parts[2], wishes=parts[3])
+
+    def _unread(self, desired: Desired) -> Situation:
+        resource_id = str(desired.id)
+        entry = self.record.get(resource_id)
+        needed = [self.documents[key] for key in self.graph.needs.get(desired.key, ()) if key in self.documents]
+        return Situation(
+            desired=desired,
+            id=resource_id,
+            live=None,
+            entry=entry,
+            # An earlier run's create may yet land, and must be recognised when it does.
+            marker=entry.marker if entry and entry.standing == "pending" else self._markers[resource_id.lower()],
+            needs={text(get(document, "id")).lower(): document for document in needed},
+            options=self.options,
+        )
+
+    async def _read_parent(self, reader: Reader, desired: Desired) -> Json | None:
+        kind = kind_for(desired.type)
+        if not kind.parent_type:
+            return None
+        declared = self.graph.resources.get(desired.parent or "")
+        parent_kind = kind_for(kind.parent_type)
+        api_version = (declared and declared.api_version) or parent_kind.api_version or desired.api_version
+        try:
+            return await reader.get(kind.parent_id(desired.id), api_version)
+        except CloudError as error:
+            if kind.listed_as or error.status not in (400, 403, 405):
+                raise
+            return None  # Not every parent in an id is a resource that can be read.
+
+
+def _member(value: Any, name: str) -> Any:
+    if isinstance(value, list):
+        return value[int(name)] if name.isdecimal() and int(name) < len(value) else None
+    return value if value is UNKNOWN else get(value, name)

@@ -1,0 +1,56 @@
+"""A plan as the engine holds it: the work on each resource, and the changes that bound it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from aksctl.model.desired import Desired
+from aksctl.model.report import Change, Finding, Report
+from aksctl.model.step import Planned
+
+
+@dataclass(kw_only=True, eq=False)
+class Work:
+    mode: Literal["converge", "delete", "adopt"]
+    desired: Desired
+    """As declared, so that a run resolves its references afresh."""
+    planned: Planned
+    waits_for: list[str] = field(default_factory=list)
+    """The names of other work."""
+    riders: list["Work"] = field(default_factory=list)
+    """Children that are deleted with this one, without a request of their own."""
+    early: bool = False
+    """A delete that goes before the creates and updates."""
+    changes: list[Change] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.changes = [task.change(self.planned.situation) for task in self.planned.tasks]
+
+    @property
+    def name(self) -> str:
+        """A deleted resource may share its key with its successor, so it goes by its id."""
+        return self.planned.situation.id.lower() if self.mode == "delete" else self.desired.key
+
+
+@dataclass(kw_only=True)
+class Plan:
+    works: list[Work] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    outputs: dict[str, Any] = field(default_factory=dict)
+    staying: list[Planned] = field(default_factory=list)
+    """Resources outside `works` whose needs a delete must respect."""
+    gone: list[str] = field(default_factory=list)
+    """Recorded ids that are no longer there, or no longer the stack's concern."""
+
+    def report(self, *, ran: bool = False, interrupted: bool = False) -> Report:
+        return Report(
+            changes=tuple(changes_of(self.works)),
+            findings=tuple(dict.fromkeys(self.findings)),
+            outputs=self.outputs,
+            ran=ran,
+            interrupted=interrupted,
+        )
+
+
+def changes_of(works: Iterable[Work]) -> list[Change]:
+    return [change for work in works for change in (*work.changes, *changes_of(work.riders))]

@@ -1,0 +1,173 @@
+"""Planning what is declared. It only reads."""
+
+from dataclasses import replace
+from graphlib import TopologicalSorter
+
+from aksctl.cloud.errors import CloudError
+from aksctl.engine.graph import reachable, walk
+from aksctl.engine.observer import MissingFieldError, Observer
+from aksctl.engine.plan import Plan, Work
+from aksctl.kinds import kind_for
+from aksctl.kinds.patience import next_step
+from aksctl.kinds.reader import Reader
+from aksctl.model.desired import Desired
+from aksctl.model.documents import is_busy, state_of
+from aksctl.model.errors import AksctlError, InputError, suggestion
+from aksctl.model.report import Finding
+from aksctl.model.step import Planned, Review, Situation, Task
+from aksctl.model.values import Secret, holds
+
+
+async def plan_declared(observer: Observer, reader: Reader) -> Plan:
+    return await _Planner(observer, reader).plan()
+
+
+def unreadable_error(key: str, error: CloudError) -> AksctlError:
+    return AksctlError(f"Could not read {key}: {error} {next_step(error) if error.status == 403 else ''}".strip())
+
+
+def unverified(situation: Situation) -> list[Finding]:
+    """The fields that were sent and that Azure does not show."""
+    written = situation.entry.written if situation.entry and situation.live else {}
+    unreadable = kind_for(situation.desired.type).unreadable(situation) if written else {}
+    names = [name for name, value in unreadable.items() if name in written and not holds(value, Secret)]
+    message = f"Unverified: Azure took {', '.join(names)} but does not show it."
+    cure = "It is sent again only when its declaration changes."
+    return [situation.finding("warning", "unverified", message, cure)] if names else []
+
+
+class _Planner:
+    def __init__(self, observer: Observer, reader: Reader) -> None:
+        self.observer = observer
+        self.reader = reader
+        self.graph = observer.graph
+        self.works: dict[str, Work] = {}
+        self.findings: dict[str, list[Finding]] = {}
+        self.selected = self._selected()
+        self.prerequisites = reachable(self.graph.needs_to_create, self.selected)
+
+    async def plan(self) -> Plan:
+        await self.observer.prime(self.reader)
+        await walk(self.graph.needs_to_create, self._visit)
+        for key, work in self.works.items():
+            situation = work.planned.situation
+            siblings = self.graph.children.get(work.desired.parent or "", ())
+            observed = (self.works[one.key].planned.situation for one in siblings if one.key in self.works)
+            needs = self.graph.needs if situation.live else self.graph.needs_to_create
+            work.waits_for = [*needs[key], *kind_for(work.desired.type).follows(situation, observed)]
+        order = self._in_order()
+        outputs, output_findings = self.observer.outputs()
+        return Plan(
+            works=[self.works[key] for key in order if key in self.works],
+            findings=[*(finding for key in order for finding in self.findings.get(key, ())), *output_findings],
+            outputs=outputs,
+        )
+
+    def _in_order(self) -> list[str]:
+        """As declared, with each resource after what it needs."""
+        order: dict[str, None] = {}
+        for key in self.graph.resources:
+            needed = reachable(self.graph.needs_to_create, [key]) - order.keys()
+            edges = {
+                one: [need for need in self.graph.needs_to_create[one] if need in needed] for one in sorted(needed)
+            }
+            order |= dict.fromkeys(TopologicalSorter(edges).static_order())
+        return list(order)
+
+    def _selected(self) -> set[str]:
+        keys = self.graph.resources
+        known = [*keys, *(entry.key for entry in self.observer.record)]
+        for name in self.observer.options.only:
+            if not any(is_selected(key, (name,)) for key in known):
+                raise InputError(f"--only {name} matches nothing in the stack.{suggestion(name, known)}")
+        chosen = {key for key in keys if is_selected(key, self.observer.options.only)}
+        return chosen | {key for key, desired in keys.items() if desired.accompanies in chosen}
+
+    async def _visit(self, key: str) -> None:
+        desired = self.graph.resources[key]
+        if desired.accompanies and not all(need in self.observer.documents for need in self.graph.needs[key]):
+            return
+        try:
+            situation = await self.observer.observe(self.reader, desired)
+        except (CloudError, MissingFieldError) as error:
+            if desired.accompanies:
+                await self._do_without(desired, str(error))
+            elif isinstance(error, CloudError):
+                raise unreadable_error(key, error) from error
+            else:
+                cure = "Check the field's name, or declare what makes Azure fill it in."
+                self.findings[key] = [Finding("error", "reference", key, str(error), cure)]
+            return
+        if situation.live is None and desired.accompanies:
+            if desired.existing:
+                await self._do_without(desired, f"{situation.id} was not found.")
+            if desired.existing or not await self._is_made_here(desired.accompanies):
+                return
+        if not self._is_in_run(situation):
+            situation = replace(situation, desired=replace(situation.desired, existing=True))
+            if situation.live is None:
+                return
+        self._add(desired, situation, self._review(situation))
+
+    def _is_in_run(self, situation: Situation) -> bool:
+        key, parent = situation.desired.key, situation.desired.parent
+        carried = parent in self.works and self.works[parent].planned.does("create") and parent in self.graph.children
+        return key in self.selected or (situation.live is None and (key in self.prerequisites or carried))
+
+    def _review(self, situation: Situation) -> Review:
+        kind = kind_for(situation.desired.type)
+        desired = situation.desired
+        if situation.live is None and (desired.existing or not desired.may_create):
+            is_news = desired.parent is None or desired.parent in self.works
+            return Review(findings=(kind.not_found(situation),) if is_news else ())
+        if desired.existing:
+            return Review()
+        if kind.listed_as and situation.parent is None:
+            missing = replace(situation, id=kind.parent_id(situation.id))
+            return Review(findings=() if desired.parent else (kind.not_found(missing),))
+        review = kind.review(situation)
+        tasks, findings = review.tasks, (*review.findings, *unverified(situation))
+        if situation.id.lower() in self.observer.vanishing:
+            tasks = (Task("wait", note="it is being deleted"), *tasks)
+        elif is_busy(situation.live):
+            tasks = (Task("wait", note=f"it reads {state_of(situation.live)}"), *tasks)
+        if situation.live and not situation.owned and situation.entry and situation.entry.standing != "borrowed":
+            message = "It is not the one that this stack made, so it is only borrowed: kept up, never deleted."
+            findings += (situation.finding("warning", "ownership", message, "`aksctl adopt` takes it over."),)
+        return Review(tasks, findings)
+
+    def _add(self, desired: Desired, situation: Situation, review: Review) -> None:
+        if review.findings:
+            self.findings[desired.key] = list(review.findings)
+        if situation.live is None and not review.tasks:
+            return
+        expected = kind_for(desired.type).expected(situation, review.tasks)
+        self.observer.documents[desired.key] = expected
+        if review.tasks:
+            self.observer.changing.add(desired.key)
+        self.works[desired.key] = Work(
+            mode="converge", desired=desired, planned=Planned(situation, review.tasks, expected)
+        )
+
+    async def _is_made_here(self, key: str) -> bool:
+        """Whether this stack created a resource, or is about to."""
+        desired = self.graph.resources[key]
+        entry = self.observer.record.get(desired.id)
+        if entry and entry.standing in ("pending", "created"):
+            return True
+        try:
+            return await kind_for(desired.type).read(self.reader, desired, entry, None) is None
+        except CloudError as error:
+            raise unreadable_error(key, error) from error
+
+    async def _do_without(self, desired: Desired, reason: str) -> None:
+        owner = desired.accompanies or ""
+        if await self._is_made_here(owner):
+            message = f"Its grant on the subnet could not be worked out. {reason}"
+            cure = "Declare the grant with the principal's object id, or set `autoGrants: false`."
+            self.findings[desired.key] = [Finding("unchecked", "auto-grant", owner, message, cure)]
+
+
+def is_selected(key: str, only: tuple[str, ...]) -> bool:
+    """A name selects the key that holds it as whole parts, and so everything under it."""
+    return not only or any(f".{name}." in f".{key}." for name in only)

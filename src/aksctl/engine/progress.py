@@ -1,0 +1,79 @@
+"""The status of one resource's changes as its work goes on, and the events that tell of it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Literal
+
+from aksctl.cloud.clock import Clock
+from aksctl.engine.plan import Work
+from aksctl.model.report import Event, Failure, Status
+
+
+class Progress:
+    def __init__(self, work: Work, clock: Clock, emit: Callable[[Event], None]) -> None:
+        self.work = work
+        self.doing = ""
+        """The last thing that was waited for."""
+        self.in_azure = False
+        """Whether Azure is at work on the resource now."""
+        self._clock = clock
+        self._emit = emit
+        self._index = 0
+        self._since: float | None = None
+
+    @property
+    def is_started(self) -> bool:
+        return self._since is not None
+
+    @property
+    def is_finished(self) -> bool:
+        return self.work.changes[-1].status is not None
+
+    def reach(self, index: int) -> None:
+        """Work has come to this change, so those before it are done."""
+        while self._index < index:
+            self._close("succeeded")
+            self._index += 1
+        if self._since is None:
+            self._since, self.doing = self._clock.now(), ""
+            self._tell("started")
+
+    def say(self, message: str) -> None:
+        if message != self.doing:
+            self.doing = message
+            self._tell("waiting", message)
+
+    def finish(self, status: Status, error: Failure | None = None, note: str = "") -> None:
+        if status == "succeeded":
+            self.reach(len(self.work.changes) - 1)
+        self._close(status, error, note)
+        rest = self.work.changes[self._index + 1 :]
+        self.work.changes[self._index + 1 :] = [replace(change, status="skipped") for change in rest]
+        for rider in self.work.riders:
+            rider.changes = [replace(one, status=status if error is None else "skipped") for one in rider.changes]
+
+    def _close(self, status: Status, error: Failure | None = None, note: str = "") -> None:
+        change = self.work.changes[self._index]
+        seconds = None if self._since is None else round(self._clock.now() - self._since, 1)
+        self.work.changes[self._index] = replace(
+            change, status=status, error=error, seconds=seconds, note=note or change.note
+        )
+        self._tell("finished", error.message if error else note, status)
+        self._since = None
+
+    def _tell(
+        self, kind: Literal["started", "waiting", "finished"], message: str = "", status: Status | None = None
+    ) -> None:
+        change = self.work.changes[self._index]
+        seconds = 0 if self._since is None else self._clock.now() - self._since
+        self._emit(
+            Event(
+                kind=kind,
+                key=change.key,
+                id=change.id,
+                action=change.action,
+                seconds=seconds,
+                message=message,
+                status=status,
+            )
+        )

@@ -1,0 +1,185 @@
+"""Planning deletes: only what the stack can prove that it owns, and only what nothing that stays still needs."""
+
+import asyncio
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from graphlib import TopologicalSorter
+
+from aksctl.cloud.errors import CloudError
+from aksctl.engine.graph import add_edge
+from aksctl.engine.observer import Observer
+from aksctl.engine.plan import Plan, Work
+from aksctl.engine.planning import is_selected, unreadable_error
+from aksctl.kinds import kind_for
+from aksctl.kinds.base import id_prefixes
+from aksctl.kinds.reader import Reader
+from aksctl.model.desired import Desired
+from aksctl.model.documents import strings
+from aksctl.model.record import Entry
+from aksctl.model.report import Finding
+from aksctl.model.step import Planned, Situation, Task
+
+_NAMED_AT_MOST = 3
+
+
+async def plan_prune(observer: Observer, reader: Reader, plan: Plan) -> None:
+    """Add to a plan the recorded resources that are no longer declared."""
+    situations = [work.planned.situation for work in plan.works]
+    declared = {one.lower() for each in situations for one in (each.id, *kind_for(each.desired.type).covers(each))}
+    unplanned = observer.graph.resources.keys() - {work.name for work in plan.works}
+    dropped = [entry for entry in observer.record if entry.id.lower() not in declared and entry.key not in unplanned]
+    dropped = [entry for entry in dropped if is_selected(entry.key, observer.options.only)]
+    if observer.options.prune and not observer.record.exists:
+        message = f"There is no record at {observer.record.where}, so nothing is known to be the stack's to prune."
+        cure = "If the stack was applied before, `aksctl adopt` with the file as it was then takes ownership."
+        plan.findings.append(Finding("warning", "record", observer.stack.name, message, cure))
+    owned = await _sort_out(observer, reader, plan, dropped)
+    if observer.options.prune:
+        await _plan_deletes(reader, plan, owned)
+    else:
+        message = "It is no longer declared, and was left as it is."
+        plan.findings += [one.finding("note", "prune", message, "--prune deletes it.") for one in owned]
+
+
+async def plan_destroy(observer: Observer, reader: Reader) -> Plan:
+    plan = Plan()
+    if not observer.record.exists:
+        message = f"There is no record at {observer.record.where}, so the stack owns nothing, and nothing was deleted."
+        plan.findings.append(
+            Finding("error", "record", observer.stack.name, message, "`aksctl adopt` takes ownership.")
+        )
+        return plan
+    declared = {one.id.lower(): one for one in observer.stack.resources if isinstance(one.id, str) and not one.existing}
+    entries = [
+        replace(entry, protect=declared[entry.id.lower()].protect) if entry.id.lower() in declared else entry
+        for entry in observer.record
+    ]
+    entries += [
+        Entry(id=one.id, key=one.key, type=one.type, api_version=one.api_version)
+        for one in declared.values()
+        if kind_for(one.type).holds_what_it_uses and not observer.record.get(one.id)
+    ]
+    await _plan_deletes(reader, plan, await _sort_out(observer, reader, plan, entries))
+    return plan
+
+
+def users_of(situation: Situation, staying: Iterable[Planned], going: Collection[str]) -> list[str]:
+    """The keys of the resources that stay and would break without this one."""
+    staying = list(staying)
+    if any(one.situation.desired.key == situation.desired.key for one in staying):
+        handle = situation.id.lower()  # It has a successor, which takes over what it did for others.
+    else:
+        handle = kind_for(situation.desired.type).known_as(situation).lower()
+    apart = {*going, *(one.situation.id.lower() for one in staying)}
+    users = []
+    for one in staying:
+        kind, other = kind_for(one.situation.desired.type), one.situation
+        named = {value.lower() for value in strings(other.desired.body)}
+        if kind.holds_what_it_uses:
+            named |= kind.uses(one.expected, apart)
+        if handle in named or (other.desired.origin and situation.id.lower() in id_prefixes(other.id)[1:]):
+            users.append(other.desired.key)
+    return users
+
+
+async def reason_to_keep(reader: Reader, situation: Situation, staying: list[Planned], going: Collection[str]) -> str:
+    if users := users_of(situation, staying, going):
+        return f"{_some(users)} still uses it"
+    if foreign := await kind_for(situation.desired.type).foreign(reader, situation, going):
+        return f"it holds {_some(foreign)}"
+    return ""
+
+
+def with_footprints(situations: Iterable[Situation]) -> set[str]:
+    return {
+        one.lower() for each in situations for one in (each.id, *kind_for(each.desired.type).footprint(each)) if one
+    }
+
+
+def kept(situation: Situation, reason: str) -> Finding:
+    return situation.finding("warning", "kept", f"{situation.id} is kept: {reason}.", "It stays the stack's to delete.")
+
+
+async def _sort_out(observer: Observer, reader: Reader, plan: Plan, entries: list[Entry]) -> list[Situation]:
+    """Read recorded resources. Gives the owned ones, and notes the rest in the plan."""
+
+    async def observe(entry: Entry) -> Situation:
+        desired = Desired(entry.key, entry.type, entry.id, api_version=entry.api_version, protect=entry.protect)
+        try:
+            return await observer.observe(reader, desired)
+        except CloudError as error:
+            raise unreadable_error(entry.key, error) from error
+
+    situations = await asyncio.gather(*map(observe, entries))
+    owned = {one.id.lower(): one for one in situations if one.owned}
+    for one in situations:
+        kind = kind_for(one.desired.type)
+        if one.live is None:
+            plan.gone.append(one.id)
+        elif not one.owned and not (kind.goes_with_parent and kind.parent_id(one.id).lower() in owned):
+            plan.staying.append(Planned(one, (), one.live))
+            message = "It is not deleted, since the stack does not own it."
+            plan.findings.append(one.finding("note", "borrowed", message, "`aksctl adopt` takes ownership."))
+    return list(owned.values())
+
+
+async def _plan_deletes(reader: Reader, plan: Plan, owned: list[Situation]) -> None:
+    works = _in_deleting_order(owned)
+    staying = [*plan.staying, *(work.planned for work in plan.works)]
+    now = [replace(one, expected=one.situation.live or {}) for one in staying]
+    going = with_footprints(owned)
+    spared: dict[str, Situation] = {}
+    for work in works:
+        situation, kind = work.planned.situation, kind_for(work.desired.type)
+        needed_by = [spared[name].desired.key for name in work.waits_for if name in spared]
+        reason = await reason_to_keep(reader, situation, staying, going) or (
+            needed_by and f"{_some(needed_by)} is kept"
+        )
+        if reason:
+            spared[work.name] = situation
+            going -= {work.name}
+            plan.findings.append(kept(situation, reason))
+            continue
+        for protected in (one.planned.situation for one in (work, *work.riders) if one.desired.protect):
+            cure = "Declare it with `protect: false` first."
+            plan.findings.append(protected.finding("error", "protect", "It is protected from deletion.", cure))
+        review = kind.review_delete(situation, going)
+        plan.findings += review.findings
+        early = kind.deleted_first and not work.waits_for and not users_of(situation, now, ())
+        plan.works.append(replace(work, planned=replace(work.planned, tasks=review.tasks), early=early))
+
+
+def _in_deleting_order(owned: list[Situation]) -> list[Work]:
+    """Dependents first. A child that goes with its parent rides on the parent's delete."""
+    by_id = {one.id.lower(): one for one in owned}
+    carrier = {}
+    for name, one in by_id.items():
+        kind = kind_for(one.desired.type)
+        parent = kind.parent_id(name)
+        carrier[name] = parent if kind.goes_with_parent and parent in by_id else name
+    waits: dict[str, list[str]] = {name: [] for name in by_id if carrier[name] == name}
+    # Where edges would close a circle, the earlier ones win: containment, then a resource's needs, then its riders'.
+    edges = [(holder, name) for name in waits for holder in id_prefixes(name)[1:]]
+    for name, one in sorted(by_id.items(), key=lambda item: item[0] not in waits):
+        kind = kind_for(one.desired.type)
+        used = kind.uses(one.live or {}, ()) if kind.holds_what_it_uses else ()
+        edges += [(need, name) for need in (*(one.entry.needs if one.entry else ()), *sorted(used))]
+    for needed, name in edges:
+        if needed in by_id:
+            add_edge(waits, carrier[needed], carrier[name])
+
+    def work(one: Situation, note: str = "") -> Work:
+        return Work(mode="delete", desired=one.desired, planned=Planned(one, (Task("delete", note=note),), {}))
+
+    works = {
+        name: replace(work(by_id[name]), waits_for=waits[name]) for name in TopologicalSorter(waits).static_order()
+    }
+    for name, one in by_id.items():
+        if name not in works:
+            works[carrier[name]].riders.append(work(one, f"with {by_id[carrier[name]].desired.key}"))
+    return list(works.values())
+
+
+def _some(names: list[str]) -> str:
+    more = len(names) - _NAMED_AT_MOST
+    return ", ".join(names[:_NAMED_AT_MOST]) + (f" and {more} more" if more > 0 else "")

@@ -1,0 +1,190 @@
+"""Carrying out a plan: everything independent side by side, one write at a time in each lane."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import replace
+
+from aksctl.engine import ownership
+from aksctl.engine.adoption import adopted
+from aksctl.engine.converge import Convergence
+from aksctl.engine.failure import KeptError, WorkFailedError, duration
+from aksctl.engine.graph import walk
+from aksctl.engine.observer import Observer
+from aksctl.engine.plan import Plan, Work
+from aksctl.engine.planning import unverified
+from aksctl.engine.progress import Progress
+from aksctl.engine.record import MemoryStore, Record
+from aksctl.engine.removal import kept, reason_to_keep, with_footprints
+from aksctl.kinds import kind_for
+from aksctl.kinds.reader import Reader
+from aksctl.model.errors import AksctlError
+from aksctl.model.ids import is_within
+from aksctl.model.report import Event, Failure, Report
+from aksctl.model.step import Planned, Situation
+
+_GO_ON = "Run the same command again: it waits for what is running and does what remains."
+
+
+class Run:
+    def __init__(self, observer: Observer, plan: Plan, emit: Callable[[Event], None]) -> None:
+        self.observer = observer
+        self.plan = plan
+        self.emit = emit
+        self.progress = {work.name: Progress(work, observer.cloud.clock, emit) for work in plan.works if work.changes}
+        self.staying = {work.name: work.planned for work in plan.works if work.mode == "converge"}
+        self.deleted: set[str] = set()
+        self.lanes: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self.slots = asyncio.Semaphore(observer.options.parallel)
+
+    async def execute(self) -> Report:
+        """Being cancelled ends the run with a report of what Azure is still doing."""
+        interrupted, timeout = False, self.observer.options.timeout
+        try:
+            async with self.observer.cloud.clock.limit(timeout):
+                await self._phases()
+        except TimeoutError:
+            self._break_off("TimedOut", f"The run's time limit of {duration(timeout or 0)} passed")
+        except asyncio.CancelledError:
+            interrupted = True
+            self._break_off("Interrupted", "Interrupted")
+        if self.plan.outputs:
+            self.plan.outputs, findings = self.observer.outputs()
+            self.plan.findings += findings
+        return self.plan.report(ran=True, interrupted=interrupted)
+
+    async def _phases(self) -> None:
+        unchanged = [work.planned.situation for work in self.plan.works if not work.changes]
+        settled = [ownership.settled(one) for one in unchanged if not one.desired.existing]
+        self.observer.record.change(settled, drop=self.plan.gone)
+        works = [work for work in self.plan.works if work.changes]
+        writes = [work for work in works if work.mode != "delete"]
+        await self._walk([work for work in works if work.early])
+        await self._walk(writes)
+        await self._walk([work for work in writes if self._deserves_second_try(work)], afresh=True)
+        await self._walk([work for work in works if work.mode == "delete" and not work.early])
+
+    async def _walk(self, works: list[Work], *, afresh: bool = False) -> None:
+        for work in works if afresh else ():
+            work.changes = [task.change(work.planned.situation) for task in work.planned.tasks]
+            self.progress[work.name] = Progress(work, self.observer.cloud.clock, self.emit)
+        await walk({work.name: work.waits_for for work in works}, self._visit)
+
+    def _deserves_second_try(self, work: Work) -> bool:
+        """A repair may have failed for the sake of a child that has since been mended."""
+        children = (self.progress.get(child.key) for child in self.observer.graph.children.get(work.name, ()))
+        mended = any(
+            child and child.work.changes[0].status == "succeeded" and child.work.changes[0].fields for child in children
+        )
+        return mended and _is_failed_repair(work)
+
+    async def _visit(self, name: str) -> None:
+        progress = self.progress[name]
+        work, situation = progress.work, progress.work.planned.situation
+        if obstacle := self._obstacle(work):
+            spared = obstacle.changes[-1].status == "kept"
+            progress.finish(
+                "kept" if spared else "skipped", note=f"{obstacle.desired.key} {'is kept' if spared else 'is not done'}"
+            )
+            self._forget_plan_for(work)
+            return
+        async with self.lanes[kind_for(work.desired.type).lane(situation.id)], self.slots:
+            progress.reach(0)
+            try:
+                await self._perform(progress)
+            except KeptError as reason:
+                self.plan.findings.append(kept(situation, str(reason)))
+                progress.finish("kept", note=str(reason))
+            except WorkFailedError as error:
+                progress.finish("failed", Failure(situation.id, error.code, error.message, error.next_step))
+                self._forget_plan_for(work)
+            except AksctlError as error:
+                progress.finish("failed", Failure(situation.id, "", str(error), _GO_ON))
+                self._forget_plan_for(work)
+            else:
+                progress.finish("succeeded")
+
+    def _obstacle(self, work: Work) -> Work | None:
+        """Work that did not succeed, and that this work depends on."""
+        others = [self.progress[name].work for name in work.waits_for if name in self.progress]
+        if work.mode == "delete" and not work.early:
+            # What is pruned may be giving way to something under a new name, which has to be there first.
+            others += [
+                other
+                for other in self.plan.works
+                if other.mode == "converge"
+                and other.desired.type == work.desired.type
+                and other.planned.does("create", "repair", "wait")
+            ]
+        return next(
+            (
+                other
+                for other in others
+                if other.changes[-1].status != "succeeded"
+                and not (other.name == work.desired.parent and _is_failed_repair(other))
+            ),
+            None,
+        )
+
+    async def _perform(self, progress: Progress) -> None:
+        work, observer = progress.work, self.observer
+        if work.mode == "adopt":
+            observer.record.change([adopted(work)])
+            if not work.desired.body:
+                return
+            # Only the tag is written, so what the stack declared before must not count as dropped.
+            observer = Observer(
+                observer.cloud, observer.stack, Record(observer.record.name, MemoryStore()), observer.options
+            )
+        situation = await Convergence(observer, progress, self.plan.findings, self._before_delete).run()
+        if work.mode == "delete":
+            self.deleted |= with_footprints([work.planned.situation])
+            observer.record.change(drop=[entry.id for entry in observer.record if is_within(entry.id, situation.id)])
+        elif work.mode == "converge":
+            self._settle(work, situation)
+
+    def _settle(self, work: Work, situation: Situation) -> None:
+        work.changes = [replace(one, id=situation.id) if one.key == work.name else one for one in work.changes]
+        if situation.live is not None:
+            self.observer.documents[work.name] = situation.live
+            self.observer.changing.discard(work.name)
+            self.staying[work.name] = Planned(situation, (), situation.live)
+        if not situation.desired.existing:
+            entry = ownership.settled(situation)
+            self.observer.record.change([entry])
+            self.plan.findings += unverified(replace(situation, entry=entry))
+
+    def _forget_plan_for(self, work: Work) -> None:
+        """What was expected of a resource did not come about, so it is known only as it was."""
+        if work.mode == "converge":
+            live = work.planned.situation.live
+            self.observer.documents.pop(work.name, None)
+            if live:
+                self.observer.documents[work.name] = live
+                self.staying[work.name] = replace(work.planned, expected=live)
+
+    async def _before_delete(self, reader: Reader, situation: Situation) -> None:
+        if not situation.owned:
+            raise KeptError("it is no longer the one that this stack made")
+        if any(one.situation.id.lower() == situation.id.lower() for one in self.staying.values()):
+            raise KeptError("it is declared after all")
+        staying = [*self.plan.staying, *self.staying.values()]
+        if reason := await reason_to_keep(reader, situation, staying, self.deleted):
+            raise KeptError(reason)
+
+    def _break_off(self, code: str, what: str) -> None:
+        for progress in self.progress.values():
+            if progress.is_finished:
+                continue
+            self._forget_plan_for(progress.work)
+            if not progress.is_started:
+                progress.finish("skipped", note="not started")
+                continue
+            state = "Azure is still working on it" if progress.in_azure else "Azure is doing nothing to it"
+            message = f"{what} while {progress.doing or 'starting'}. {state}."
+            failure = Failure(progress.work.planned.situation.id, code, message, _GO_ON)
+            progress.finish("failed" if code == "TimedOut" else "interrupted", failure)
+
+
+def _is_failed_repair(work: Work) -> bool:
+    return [(change.action, change.status) for change in work.changes] == [("repair", "failed")]

@@ -1,0 +1,35 @@
+"""Putting a whole plan together: what is declared, what is dropped, and what the checks make of it."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from aksctl import checks
+from aksctl.engine.adoption import plan_adoption
+from aksctl.engine.bound import approval_of, describe
+from aksctl.engine.observer import Observer
+from aksctl.engine.plan import Plan, changes_of
+from aksctl.engine.planning import plan_declared
+from aksctl.engine.removal import plan_destroy, plan_prune
+from aksctl.kinds.reader import Reader
+from aksctl.model.report import Change, Finding
+
+Goal = Literal["apply", "destroy", "adopt"]
+
+
+async def make_plan(observer: Observer, goal: Goal, reviewed: Sequence[Change] | None = None) -> Plan:
+    """`reviewed` holds the changes of a saved plan, which this one may not exceed."""
+    reader = Reader(observer.cloud, fresh=False)
+    if goal == "adopt":
+        return await plan_adoption(observer, reader)
+    if goal == "destroy":
+        plan = await plan_destroy(observer, reader)
+    else:
+        plan = await plan_declared(observer, reader)
+        await plan_prune(observer, reader, plan)
+    planned = [one.planned for work in plan.works for one in (work, *work.riders)]
+    plan.findings += await checks.before_run(reader, planned, observer.options)
+    for change in changes_of(plan.works) if reviewed is not None else ():
+        if change.action != "wait" and approval_of(change, reviewed or ()) is None:
+            message = f"The saved plan does not cover this: {describe(change)}."
+            plan.findings.append(Finding("error", "saved-plan", change.key, message, "Make and review a new plan."))
+    return plan

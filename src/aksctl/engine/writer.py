@@ -1,0 +1,114 @@
+"""Sending one step and following it to its end, with the record written ahead of it."""
+
+from dataclasses import dataclass, replace
+
+from aksctl.cloud.errors import CloudError
+from aksctl.cloud.operations import Outcome, follow
+from aksctl.engine import ownership
+from aksctl.engine.failure import WorkFailedError, duration
+from aksctl.engine.observer import Observer
+from aksctl.engine.passwords import Passwords
+from aksctl.engine.progress import Progress
+from aksctl.engine.retries import Retries
+from aksctl.kinds import kind_for
+from aksctl.kinds.reader import Reader
+from aksctl.model.ids import ResourceId, subscription_of
+from aksctl.model.report import Finding
+from aksctl.model.step import Situation, Step
+from aksctl.model.values import masked
+
+_LOOK_EVERY = 60
+"""Seconds between reads of a resource whose delete is still said to be running."""
+
+
+@dataclass(frozen=True)
+class Sent:
+    """A write that Azure accepted."""
+
+    step: Step
+    outcome: Outcome
+
+
+class Writer:
+    def __init__(self, observer: Observer, reader: Reader, progress: Progress, findings: list[Finding]) -> None:
+        self.retries = Retries(observer.cloud.clock, progress.say)
+        self.passwords = Passwords(reader, self.retries, findings)
+        self.may_have_landed = False
+        """Whether a write of this step got no clear answer."""
+        self._cloud = observer.cloud
+        self._record = observer.record
+        self._reader = reader
+        self._progress = progress
+        self._registered: set[str] = set()
+
+    async def send(self, step: Step, situation: Situation) -> Sent:
+        """Raises CloudError if Azure does not accept the request."""
+        request = await self.passwords.fill(step, situation)
+        self._write_ahead(step, situation)
+        self._progress.in_azure = True
+        try:
+            reply = await self._cloud.write(request)
+        except CloudError as error:
+            self._progress.in_azure = False
+            self.may_have_landed |= error.may_have_landed
+            if not self.may_have_landed:
+                self._withdraw(step)
+            if step.removes and error.status == 404:
+                return Sent(step, Outcome())
+            raise
+        started = looked = self._cloud.clock.now()
+
+        async def keep_going(status: str) -> bool:
+            nonlocal looked
+            stage = f"{step.task.note}: " if step.task.action == "replace" else ""
+            self._progress.say(f"waiting for Azure ({stage}{status})")
+            await self.check_time(situation, started)
+            if step.removes and self._cloud.clock.now() - looked >= _LOOK_EVERY:
+                looked = self._cloud.clock.now()
+                return not await self.is_gone(step, situation)
+            return True
+
+        outcome = await follow(self._cloud, reply, keep_going)
+        self._progress.in_azure = outcome.lost
+        return Sent(step, outcome)
+
+    async def is_gone(self, step: Step, situation: Situation) -> bool:
+        target = replace(situation.desired, id=step.removes)
+        return await kind_for(target.type).read(self._reader, target, None, situation.parent) is None
+
+    async def check_time(self, situation: Situation, since: float) -> None:
+        """Give up on a wait that has gone on too long. `--timeout` takes the place of this limit."""
+        kind = kind_for(situation.desired.type)
+        waited = self._cloud.clock.now() - since
+        if situation.options.timeout is None and waited > kind.time_limit(situation):
+            raise WorkFailedError(
+                "TimedOut",
+                f"Still {self._progress.doing} after {duration(waited)}. Azure is carrying on.",
+                await kind.explain_stall(self._reader, situation) or "Run the same command again to go on waiting.",
+            )
+
+    async def register(self, error: CloudError, step: Step) -> bool:
+        """Register the provider that Azure asks for, once. Says whether the write is worth another try."""
+        if not error.has_code("MissingSubscriptionRegistration"):
+            return False
+        parsed = ResourceId.parse(step.request.path)
+        namespace = error.named_namespace() or (parsed.type.partition("/")[0] if parsed else "")
+        if namespace.lower() in self._registered:
+            return False
+        self._registered.add(namespace.lower())
+        self._progress.say(f"waiting for the subscription to register {namespace}")
+        await self._cloud.register(subscription_of(step.request.path), namespace)
+        return True
+
+    def _write_ahead(self, step: Step, situation: Situation) -> None:
+        if step.creates:
+            self._record.change(map(ownership.claim, step.creates))
+        elif not step.removes and situation.live:
+            entry = ownership.current(situation)
+            owed = tuple(dict.fromkeys([*entry.owed, *step.owes]))
+            self._record.change([replace(entry, attempted=masked(situation.desired.body), owed=owed)])
+
+    def _withdraw(self, step: Step) -> None:
+        """A refused create made nothing. Without a marker, its claim would fit whatever someone else puts there."""
+        claims = filter(None, (self._record.get(created.id) for created in step.creates))
+        self._record.change(drop=[claim.id for claim in claims if not claim.tagged])

@@ -1,0 +1,138 @@
+"""An Entra application with its service principal, and the passwords that are minted for its users."""
+
+import hashlib
+from collections.abc import Callable
+
+from aksctl.cloud.errors import CloudError
+from aksctl.kinds.base import Kind
+from aksctl.kinds.grant import odata_text
+from aksctl.kinds.patience import MINUTE, Patience
+from aksctl.kinds.reader import Reader
+from aksctl.model import ids
+from aksctl.model.desired import Desired
+from aksctl.model.documents import Json, get, listed, text
+from aksctl.model.record import Entry
+from aksctl.model.step import Request, Review, Situation, Step, Task
+
+_UPSERT = {"Prefer": "create-if-missing"}
+_REPLICATION = Patience("the application to replicate in the directory", 10 * MINUTE, longest_pause=15)
+_NAME_FREED = Patience("the application's unique name to come free", 5 * MINUTE, longest_pause=30)
+_NAME_TAKEN_AFTER = 2 * MINUTE
+_LOOKS = 4
+
+
+async def find_principal(reader: Reader, client_id: str) -> Json | None:
+    return await reader.cloud.get(f"/servicePrincipals(appId={odata_text(client_id)})", None)
+
+
+class Application(Kind):
+    """Its id is `/applications/UNIQUE-NAME`, which is known before it exists."""
+
+    type = ids.APPLICATION
+    api_version = None
+    tags_path = None
+    server_id_path = ("objectId",)
+    settle_seconds = 10.0 * MINUTE
+
+    async def read(self, reader: Reader, desired: Desired, entry: Entry | None, parent: Json | None) -> Json | None:
+        # A young object comes and goes between replicas, so one miss proves nothing about one that was made.
+        for look in range(_LOOKS if entry else 1):
+            await reader.cloud.clock.sleep(look)
+            live = await self._read(reader, desired, entry)
+            if get(live, "principalId"):
+                break
+        return live
+
+    async def _read(self, reader: Reader, desired: Desired, entry: Entry | None) -> Json | None:
+        name = ids.name_of(desired.id)
+        found = await reader.cloud.get(_address(name), None)
+        if found is None and entry and entry.marker:
+            found = await reader.cloud.get(_address(_second_name(name, entry.marker)), None)
+        if found is None and (display_name := text(get(desired.body, "displayName"))):
+            alike = await reader.cloud.list(
+                "/applications", None, {"$filter": f"displayName eq {odata_text(display_name)}"}
+            )
+            found = next((one for one in alike if text(get(one, "uniqueName")).startswith(name)), None)
+        if found is None:
+            return None
+        principal = await find_principal(reader, text(get(found, "appId")))
+        return found | {"objectId": get(found, "id"), "principalId": get(principal, "id"), "id": desired.id}
+
+    def attributes(self, document: Json) -> Json:
+        return {"clientId": get(document, "appId")}
+
+    def review(self, situation: Situation) -> Review:
+        review = super().review(situation)
+        if situation.live is not None and not get(situation.live, "principalId"):
+            return Review((Task("create", note="its service principal"), *review.tasks))
+        return review
+
+    def step(self, situation: Situation, task: Task) -> Step:
+        if situation.live is None:
+            name = ids.name_of(situation.id)
+            # A deleted application may hold on to its unique name for the 30 days in which it can be restored.
+            if situation.refused_for.get(_NAME_FREED.reason, 0) >= _NAME_TAKEN_AFTER:
+                name = _second_name(name, situation.marker)
+            request = Request("PATCH", _address(name), None, self.create_body(situation), _UPSERT)
+            return Step(task, request, creates=(situation,))
+        if task.action == "create":
+            address = f"/servicePrincipals(appId={odata_text(situation.live['appId'])})"
+            return Step(task, Request("PATCH", address, None, {}, _UPSERT))
+        return Step(task, Request("PATCH", f"/applications/{situation.live['objectId']}", None, situation.desired.body))
+
+    def delete_step(self, situation: Situation, task: Task) -> Step:
+        request = Request("DELETE", f"/applications/{get(situation.live, 'objectId')}", None)
+        return Step(task, request, removes=situation.id)
+
+    def known_as(self, situation: Situation) -> str:
+        return text(get(situation.live, "appId"))
+
+    def patience(self, error: CloudError, situation: Situation, step: Step) -> Patience | None:
+        if step.request.path.startswith("/servicePrincipals"):
+            if error.status in (400, 404) or (error.status == 403 and error.mentions("backing application")):
+                return _REPLICATION
+        elif error.status == 404:
+            return _REPLICATION
+        elif _is_name_taken(error):
+            return _NAME_FREED
+        return super().patience(error, situation, step)
+
+    async def mint(self, reader: Reader, application: str, user: Situation) -> tuple[str, str]:
+        body = {"passwordCredential": {"displayName": _label(user)}}
+        minted = (await reader.cloud.write(Request("POST", f"{application}/addPassword", None, body))).body
+        return text(get(minted, "keyId")), text(get(minted, "secretText"))
+
+    async def sweep(self, reader: Reader, application: str, user: Situation, unused: Callable[[str], bool]) -> None:
+        for password in listed(get(await reader.cloud.get(application, None), "passwordCredentials")):
+            if get(password, "displayName") == _label(user) and unused(get(password, "keyId")):
+                body = {"keyId": get(password, "keyId")}
+                await reader.cloud.write(Request("POST", f"{application}/removePassword", None, body))
+
+
+class Principal(Kind):
+    """Someone else's service principal, only ever read. Its id is `/servicePrincipals/CLIENT-ID`."""
+
+    type = ids.PRINCIPAL
+    api_version = None
+    tags_path = None
+
+    async def read(self, reader: Reader, desired: Desired, entry: Entry | None, parent: Json | None) -> Json | None:
+        found = await find_principal(reader, ids.name_of(desired.id))
+        return found and {"id": desired.id, "principalId": get(found, "id")}
+
+
+def _address(unique_name: str) -> str:
+    return f"/applications(uniqueName={odata_text(unique_name)})"
+
+
+def _second_name(name: str, marker: str) -> str:
+    return f"{name}-{marker[-8:]}"
+
+
+def _is_name_taken(error: CloudError) -> bool:
+    return error.status in (400, 409) and error.mentions("uniqueName", "ObjectConflict")
+
+
+def _label(user: Situation) -> str:
+    """Says whose password it is, so that only that user's old ones are ever removed."""
+    return f"aksctl {ids.name_of(user.id)[:40]} {hashlib.sha256(user.id.lower().encode()).hexdigest()[:12]}"

@@ -1,0 +1,87 @@
+"""The Kubernetes versions that Azure offers, and the way from one to another."""
+
+from collections import deque
+from dataclasses import dataclass
+
+from aksctl.kinds.aks import API_VERSION
+from aksctl.kinds.reader import Reader
+from aksctl.model import ids
+from aksctl.model.documents import Json, get, is_word, listed, mapping, prop, text
+from aksctl.model.versions import Version
+
+OFFICIAL = "KubernetesOfficial"
+LONG_TERM = "AKSLongTermSupport"
+
+
+@dataclass(frozen=True)
+class Offer:
+    version: Version
+    preview: bool = False
+    default: bool = False
+    plans: tuple[str, ...] = ()
+    upgrades: tuple[Version, ...] = ()
+
+    def is_for(self, plan: str) -> bool:
+        """A long-term cluster may also run what is officially supported."""
+        return not self.plans or any(is_word(one, plan, OFFICIAL) for one in self.plans)
+
+
+def support_plan(cluster: Json | None) -> str:
+    return text(prop(cluster, "supportPlan")) or OFFICIAL
+
+
+async def regional_offers(reader: Reader, subscription: str, location: str) -> list[Offer]:
+    path = f"{subscription}/providers/Microsoft.ContainerService/locations/{ids.region(location)}/kubernetesVersions"
+    offers = [
+        Offer(
+            version,
+            bool(get(minor, "isPreview")),
+            bool(get(minor, "isDefault")),
+            tuple(listed(get(minor, "capabilities", "supportPlan"))),
+            tuple(filter(None, map(Version.parse, listed(get(details, "upgrades"))))),
+        )
+        for minor in await reader.list(path, API_VERSION)
+        for patch, details in mapping(get(minor, "patchVersions")).items()
+        if (version := Version.parse(patch))
+    ]
+    return sorted(offers, key=lambda offer: offer.version.order)
+
+
+async def cluster_offers(reader: Reader, cluster_id: str) -> list[Offer]:
+    """What this cluster may move to next."""
+    profile = await reader.get(f"{cluster_id}/upgradeProfiles/default", API_VERSION)
+    offers = [
+        Offer(version, bool(get(upgrade, "isPreview")))
+        for upgrade in listed(prop(profile, "controlPlaneProfile", "upgrades"))
+        if (version := Version.parse(get(upgrade, "kubernetesVersion")))
+    ]
+    return sorted(offers, key=lambda offer: offer.version.order)
+
+
+def is_supported(version: Version, regional: list[Offer], plan: str) -> bool:
+    """True also where the region's list could not be read."""
+    return not regional or any(offer.version.alias == version.alias and offer.is_for(plan) for offer in regional)
+
+
+def hops(wanted: Version, next_offers: list[Offer], regional: list[Offer], plan: str) -> list[Version] | None:
+    """The fewest offered hops to a version, through the newest patches. None if there is no way."""
+    by_version = {offer.version: offer for offer in regional}
+
+    def onward(version: Version) -> list[Offer]:
+        offered = [by_version[one] for one in by_version.get(version, Offer(version)).upgrades if one in by_version]
+        may_skip = is_word(plan, LONG_TERM)
+        return [one for one in offered if one.is_for(plan) and (may_skip or one.version.minor <= version.minor + 1)]
+
+    routes: deque[tuple[list[Version], list[Offer]]] = deque([([], next_offers)])
+    seen: set[Version] = set()
+    while routes:
+        route, offers = routes.popleft()
+        for offer in sorted(offers, key=lambda one: one.version.order, reverse=True):
+            # A preview is taken only when it is asked for in full.
+            if offer.version in seen or offer.version.is_above(wanted) or (offer.preview and offer.version != wanted):
+                continue
+            if wanted.accepts(offer.version):
+                return [*route, offer.version]
+            seen.add(offer.version)
+            routes.append(([*route, offer.version], onward(offer.version)))
+    return None

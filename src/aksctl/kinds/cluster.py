@@ -1,0 +1,295 @@
+"""Managed clusters. An update carries no pools, no service principal and nothing that is the server's to write."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
+from typing import Any, ClassVar
+
+from aksctl.cloud.errors import CloudError
+from aksctl.kinds import aks, cluster_create, cluster_fields, override
+from aksctl.kinds.base import in_place, is_under
+from aksctl.kinds.catalogue import cluster_offers, regional_offers
+from aksctl.kinds.compare import applied, dropped_keys, same
+from aksctl.kinds.network import API_VERSION as NETWORK_API_VERSION
+from aksctl.kinds.pool_body import echo_pool, new_pool, node_image_request, node_image_task
+from aksctl.kinds.reader import Reader
+from aksctl.kinds.upgrade import POOL_VERSION, POOLS, VERSION, review_upgrade
+from aksctl.model import ids
+from aksctl.model.desired import Desired
+from aksctl.model.documents import (
+    Json,
+    get,
+    is_broken,
+    is_busy,
+    is_word,
+    mapping,
+    prop,
+    state_of,
+    text,
+    with_value,
+    without,
+)
+from aksctl.model.report import Finding
+from aksctl.model.step import Decision, Difference, Request, Review, Situation, Step, Task
+from aksctl.model.versions import Version
+
+_PROFILES = ("properties", "agentPoolProfiles")
+_PRINCIPAL = ("properties", "servicePrincipalProfile")
+_IDENTITIES = ("identity", "userAssignedIdentities")
+_POWER = ("properties", "powerState", "code")
+
+
+def client_id(cluster: Json | None) -> str:
+    """The client id of the service principal that a cluster runs on; nothing for a managed identity."""
+    client = text(get(cluster, *_PRINCIPAL, "clientId"))
+    managed = is_word(get(cluster, "identity", "type"), "SystemAssigned", "UserAssigned") or is_word(client, "msi")
+    return "" if managed else client
+
+
+class Cluster(aks.AksKind):
+    type = ids.CLUSTER
+    model = "ManagedCluster"
+    create_only = cluster_fields.CREATE_ONLY
+    disruptive: ClassVar[Mapping[str, str]] = cluster_fields.DISRUPTIVE
+    unechoed: ClassVar[Mapping[str, Any]] = cluster_fields.UNECHOED
+    server_id_path = ("properties", "resourceUID")
+    carried_type = ids.POOL
+    listable = True
+    guards_create = True
+    holds_what_it_uses = True
+
+    async def gather(self, reader: Reader, situation: Situation) -> Json:
+        wanted, running = Version.parse(get(situation.desired.body, *VERSION)), aks.cluster_version(situation.live)
+        if not (wanted and running and wanted.is_above(running)) or (reader.fresh and self.busy(situation)):
+            return {"offered": [], "regional": []}
+        offered = await cluster_offers(reader, situation.id)
+        try:
+            location = text(get(situation.live, "location"))
+            regional = await regional_offers(reader, ids.subscription_of(situation.id), location)
+        except CloudError as error:
+            if error.status not in (403, 404):
+                raise
+            regional = []  # It takes a right on the subscription. One hop can do without.
+        return {"offered": offered, "regional": regional}
+
+    def attributes(self, document: Json) -> Json:
+        assigned = next(iter(mapping(get(document, *_IDENTITIES)).values()), None)
+        return {
+            "principalId": get(document, "identity", "principalId") or get(assigned, "principalId"),
+            "kubeletPrincipalId": prop(document, "identityProfile", "kubeletidentity", "objectId"),
+        }
+
+    def busy(self, situation: Situation) -> str:
+        running = next(filter(is_busy, aks.pools_of(situation.live)), None)
+        if running and not is_busy(situation.live):
+            return f"a running operation on pool {running['name']} ({state_of(running)})"
+        return super().busy(situation)
+
+    def differences(self, situation: Situation) -> list[Difference]:
+        written = situation.entry.written if situation.entry else {}
+        found = [
+            one
+            for one in super().differences(situation)
+            if one.path != VERSION
+            # Setting either reimages nodes, so with no earlier hash to compare, the one supplied is taken to be in use.
+            and not (one.path[-1] in ("secret", "adminPassword") and one.name not in written)
+        ]
+        for name in dropped_keys(situation, "properties", "addonProfiles"):
+            if prop(situation.live, "addonProfiles", name, "enabled"):
+                found.append(Difference(("properties", "addonProfiles", name, "enabled"), True, False))
+        return found
+
+    def disruption(self, difference: Difference) -> str:
+        if difference.path[-1] == "nodeOSUpgradeChannel" and "Unmanaged" in (difference.before, difference.after):
+            return cluster_fields.REIMAGES
+        return super().disruption(difference)
+
+    def review(self, situation: Situation) -> Review:
+        if situation.live is None:
+            return self._review_create(situation)
+        if power := situation.desired.wishes.get("power"):
+            now = get(situation.live, *_POWER) or "Running"
+            action = Task("stop", disruption="stops every node") if power == "Stopped" else Task("start")
+            settled = is_word(now, power) and not is_broken(situation.live)
+            return Review(() if settled else (replace(action, differences=(Difference(_POWER, now, power),)),))
+        differences = self.differences(situation)
+        upgrade = review_upgrade(situation)
+        tasks = (
+            *self._credential_tasks(situation, differences),
+            *in_place(situation, (one for one in differences if one.path[:2] != _PRINCIPAL)),
+            *self._kubelet_tasks(situation),
+            *upgrade.tasks,
+        )
+        findings = [*self.refusals(situation, differences), *upgrade.findings]
+        if tasks and aks.is_stopped(situation.live):
+            findings.append(aks.stopped_refusal(situation))
+        review = Review(tasks, tuple(findings))
+        declares_override = get(situation.desired.body, *override.FORCE) is not None
+        return review if declares_override else override.around_drains(situation, review, situation.live, None)
+
+    def _review_create(self, situation: Situation) -> Review:
+        findings = []
+        if not cluster_create.first_pools(situation):
+            message = "The cluster does not exist, and creating it needs a Linux System pool at the cluster's version."
+            findings.append(situation.finding("error", "system-pool", message, "Declare a pool with `mode: System`."))
+        if not get(situation.desired.body, "location"):
+            message = "The cluster does not exist, and no location says where to make it."
+            findings.append(situation.finding("error", "location", message, "Add `location:` to the file."))
+        return Review((self.create_task(_with_defaults(situation)),), tuple(findings))
+
+    def _credential_tasks(self, situation: Situation, differences: list[Difference]) -> list[Task]:
+        """A new secret goes through its own call, and first: nothing else works once the old one has expired."""
+        changed = [one for one in differences if one.path[:2] == _PRINCIPAL and one.path[-1] != "secret"]
+        rotate = situation.desired.wishes.get("rotate") and "rotated" not in situation.done
+        if not (changed or rotate or any(one.path == (*_PRINCIPAL, "secret") for one in differences)):
+            return []
+        secret = get(situation.desired.body, *_PRINCIPAL, "secret")
+        return [
+            Task("update", (*changed, Difference((*_PRINCIPAL, "secret"), secret, secret, cluster_fields.REIMAGES)))
+        ]
+
+    def _kubelet_tasks(self, situation: Situation) -> list[Task]:
+        """After a move to a managed identity, each kubelet keeps the old principal until its node is reimaged."""
+        owed = situation.entry.owed if situation.entry else ()
+        return [
+            replace(
+                node_image_task(pool, None),
+                note="so that its kubelets take up the managed identity",
+                target=Desired(f"{situation.desired.key}.pools.{pool['name']}", ids.POOL, pool["id"]),
+            )
+            for pool in aks.pools_of(situation.live)
+            if _leaves_principal(situation) or (pool["name"] in owed and not client_id(situation.live))
+        ]
+
+    def refusals(self, situation: Situation, differences: list[Difference]) -> Iterable[Finding]:
+        yield from super().refusals(situation, differences)
+        for one in differences:
+            if one.name in cluster_fields.ONE_WAY and same(cluster_fields.ONE_WAY[one.name], one.before):
+                message = f"{one.name} is {one.before}, and Azure cannot change it back."
+                yield situation.finding("error", "one-way", message, "Declare the value that it has.")
+        if get(situation.desired.body, *_PRINCIPAL) and not client_id(situation.live):
+            message = "The cluster runs on a managed identity, and Azure cannot move it to a service principal."
+            yield situation.finding("error", "one-way", message, "Leave `identity` out, or name a managed identity.")
+        if _leaves_principal(situation):
+            message = "The new identities start without the service principal's grants."
+            yield situation.finding("warning", "identity", message, "Declare them under `grants`.")
+
+    def expected(self, situation: Situation, tasks: tuple[Task, ...]) -> Json:
+        if situation.live is None:
+            cluster = super().expected(_with_defaults(situation), tasks)
+            pools = cluster_create.first_pools(situation)
+            return with_value(cluster, _PROFILES, [aks.as_profile(ids.name_of(one.id), new_pool(one)) for one in pools])
+        cluster = _with_one_identity(super().expected(situation, tasks), situation, tasks)
+        moved = {}
+        for task in (task for task in tasks if task.action == "upgrade"):
+            for one in task.differences:
+                if one.path == VERSION:
+                    cluster = with_value(cluster, ("properties", "currentKubernetesVersion"), one.after)
+                elif one.path[-1] == POOL_VERSION[-1]:
+                    moved[ids.name_of(task.target.id) if task.target else one.path[1]] = one.after
+        profiles = [
+            aks.as_profile(pool["name"], pool)
+            | ({"currentOrchestratorVersion": moved[pool["name"]]} if pool["name"] in moved else {})
+            for pool in aks.pools_of(cluster)
+        ]
+        return with_value(without(cluster, (POOLS,)), _PROFILES, profiles)
+
+    def step(self, situation: Situation, task: Task) -> Step:
+        version = self.version(situation.desired)
+        if situation.live is None:
+            return self._create(situation, task)
+        if task.action in ("start", "stop"):
+            return Step(task, Request("POST", f"{situation.id}/{task.action}", version))
+        if task.target:
+            return self._pool_step(situation, task, task.target.id)
+        if any(one.path[:2] == _PRINCIPAL for one in task.differences):
+            profile = get(situation.desired.body, *_PRINCIPAL)
+            return Step(
+                task, Request("POST", f"{situation.id}/resetServicePrincipalProfile", version, profile), pays="rotated"
+            )
+        owes = tuple(pool["name"] for pool in aks.pools_of(situation.live)) if _leaves_principal(situation) else ()
+        return Step(task, self.put(situation, self.update_body(situation, task)), owes=owes)
+
+    def _create(self, situation: Situation, task: Task) -> Step:
+        pools = [pool for pool in cluster_create.first_pools(situation) if cluster_create.is_ready(pool)]
+        profiles = [aks.as_profile(ids.name_of(pool.id), without(new_pool(pool), POOL_VERSION)) for pool in pools]
+        body = with_value(self.create_body(_with_defaults(situation)), _PROFILES, profiles)
+        return replace(self.create_step(situation, task, body), creates=(situation, *pools))
+
+    def _pool_step(self, situation: Situation, task: Task, pool_id: str) -> Step:
+        name, version = ids.name_of(pool_id), self.version(situation.desired)
+        if not any(one.path == POOL_VERSION for one in task.differences):
+            return Step(task, node_image_request(pool_id, version), pays=name)
+        pool = aks.pool_named(situation.live, name) or {}
+        etag = text(prop(pool, "eTag"))
+        body = applied(echo_pool(pool), task.differences)
+        return Step(task, Request("PUT", pool_id, version, body, {"If-Match": etag} if etag else {}))
+
+    def echo(self, live: Json) -> Json:
+        body = without(super().echo(live), _PROFILES, _PRINCIPAL, ("properties", "status"))
+        return aks.with_running_version(body, VERSION[-1], aks.cluster_version(live))
+
+    def update_body(self, situation: Situation, task: Task) -> Json:
+        body = _with_one_identity(without(super().update_body(situation, task), (POOLS,)), situation, (task,))
+        if override.is_override(task) or task.action == "repair":
+            body = override.with_end(body, task)
+        moved = {one.path[1]: one.after for one in task.differences if one.path[0] == POOLS}
+        if not moved:
+            return body
+        pools = {pool["name"]: echo_pool(pool) for pool in aks.pools_of(situation.live)}
+        pools |= {name: with_value(pools[name], POOL_VERSION, version) for name, version in moved.items()}
+        return with_value(body, _PROFILES, [aks.as_profile(name, pool) for name, pool in pools.items()])
+
+    def tidy(self, situation: Situation) -> Step | None:
+        if situation.options.ignore_disruption_budgets and override.is_active(situation.live):
+            return self.step(situation, override.clearing(None))
+        return None
+
+    def cause_of_failure(self, situation: Situation) -> Any:
+        in_pools = (prop(pool, "status", "provisioningError") for pool in aks.pools_of(situation.live))
+        return super().cause_of_failure(situation) or next(filter(None, in_pools), None)
+
+    def decide_delete(self, situation: Situation) -> Decision:
+        # Azure lets a delete displace any other operation, so a create that hangs can still be destroyed.
+        if situation.live is not None and not is_word(state_of(situation.live), "Deleting"):
+            return self.delete_step(situation, Task("delete"))
+        return super().decide_delete(situation)
+
+    def review_delete(self, situation: Situation, going: Collection[str]) -> Review:
+        pools = aks.pools_of(situation.live)
+        task = Task("delete", disruption=f"deletes {aks.nodes_text(sum(map(aks.node_count, pools)))}")
+        others = ", ".join(
+            pool["name"] for pool in pools if f"{situation.id}/agentPools/{pool['name']}".lower() not in going
+        )
+        warning = situation.finding("warning", "unmanaged", f"Pools that the stack does not own go with it: {others}.")
+        return Review((task,), (warning,) if others else ())
+
+    def footprint(self, situation: Situation) -> list[str]:
+        return [aks.node_group_id(situation.live)]
+
+    def uses(self, document: Json, apart: Collection[str]) -> set[str]:
+        pools = [pool for pool in aks.pools_of(document) if pool["id"].lower() not in apart]
+        return super().uses(with_value(document, _PROFILES, pools), apart)
+
+    async def explain_stall(self, reader: Reader, situation: Situation) -> str:
+        if not is_word(state_of(await reader.get(situation.id, self.api_version)), "Deleting"):
+            return ""
+        for subnet_id in filter(None, {text(prop(pool, "vnetSubnetID")) for pool in aks.pools_of(situation.live)}):
+            table = text(prop(await reader.get(subnet_id, NETWORK_API_VERSION), "routeTable", "id"))
+            if table and ids.is_within(table, aks.node_group_id(situation.live)):
+                return f"The route table {table}, in its node group, is still attached to {subnet_id}: detach it."
+        return ""
+
+
+def _with_defaults(situation: Situation) -> Situation:
+    return replace(situation, desired=replace(situation.desired, on_create=cluster_create.defaults(situation)))
+
+
+def _leaves_principal(situation: Situation) -> bool:
+    return bool(client_id(situation.live) and get(situation.desired.body, "identity"))
+
+
+def _with_one_identity(cluster: Json, situation: Situation, tasks: tuple[Task, ...]) -> Json:
+    """A cluster has exactly one identity, so a declared one takes the place of the old."""
+    if any(is_under(one, "identity") for task in tasks for one in task.differences):
+        return with_value(cluster, ("identity",), get(situation.desired.body, "identity"))
+    return cluster

@@ -1,0 +1,49 @@
+"""What goes into a new cluster's request, beside its own fields."""
+
+import re
+from dataclasses import replace
+
+from aksctl.kinds.aks import is_spot, is_system
+from aksctl.model import ids
+from aksctl.model.documents import Json, get, is_word, merged, prop, with_value
+from aksctl.model.step import Situation
+from aksctl.model.values import Unknown, holds
+from aksctl.model.versions import Version
+
+
+def defaults(situation: Situation) -> Json:
+    body, chosen = situation.desired.body, situation.desired.on_create
+    if not prop(body, "fqdnSubdomain"):
+        prefix = re.sub("[^A-Za-z0-9]+", "-", ids.name_of(situation.id))[:54].strip("-")
+        chosen = merged({"properties": {"dnsPrefix": prefix}}, chosen)
+    if not get(body, "identity") and not prop(body, "servicePrincipalProfile"):
+        chosen = merged({"identity": {"type": "SystemAssigned"}}, chosen)
+    return chosen
+
+
+def first_pools(situation: Situation) -> list[Situation]:
+    """The pools that can be made with the cluster, a system pool first. The others are added afterwards."""
+    version = Version.parse(prop(situation.desired.body, "kubernetesVersion"))
+    pools = [
+        pool
+        for pool in situation.children
+        if (pin := Version.parse(prop(pool.desired.body, "orchestratorVersion"))) is None
+        or (version and pin.accepts(version))
+    ]
+    if not any(is_system(pool.desired.body) for pool in pools):
+        candidates = [pool for pool in pools if _could_be_system(pool.desired.body)]
+        if not candidates:
+            return []
+        chosen = candidates[0].desired
+        promoted = replace(chosen, on_create=with_value(chosen.on_create, ("properties", "mode"), "System"))
+        pools = [replace(pool, desired=promoted) if pool is candidates[0] else pool for pool in pools]
+    return sorted(pools, key=lambda pool: not is_system(merged(pool.desired.on_create, pool.desired.body)))
+
+
+def is_ready(pool: Situation) -> bool:
+    """A pool that refers to its own cluster, or is to be stopped, has to wait for it."""
+    return not holds(pool.desired.body, Unknown) and not prop(pool.desired.body, "powerState")
+
+
+def _could_be_system(pool: Json) -> bool:
+    return not prop(pool, "mode") and not is_spot(pool) and not is_word(prop(pool, "osType"), "Windows")

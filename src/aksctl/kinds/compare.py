@@ -1,0 +1,137 @@
+"""Which declared fields differ from Azure's. Nothing undeclared is ever looked at."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from typing import Any
+
+from aksctl.kinds.fingerprints import matches
+from aksctl.model.documents import Json, Path, field_name, get, key_in, leaves, mapping, with_value
+from aksctl.model.ids import is_guid, region
+from aksctl.model.step import Difference, Situation
+from aksctl.model.values import Password, Secret, Unknown, holds
+
+_FREE_TEXT = {
+    *("description", "displayname", "issuer", "subject", "audiences", "keydata", "adminusername", "value"),
+    *("messageoftheday", "trustedca", "customcatrustcertificates", "nodetaints", "httpproxy", "httpsproxy"),
+}
+_TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d")
+
+
+def is_keyed_text(path: Path) -> bool:
+    """Whether a path is one tag or label: an entry that others add to, and that Azure always echoes."""
+    return len(path) > 1 and path[-2] in ("tags", "nodeLabels")
+
+
+def live_value(live: Json | None, path: Path) -> Any:
+    if len(path) > 1 and path[-2] == "nodeLabels":  # Kubernetes tells label keys apart by case; Azure does not, tags.
+        return mapping(get(live, *path[:-1])).get(path[-1])
+    return get(live, *path)
+
+
+def applied(document: Json, differences: tuple[Difference, ...]) -> Json:
+    for difference in differences:
+        is_label = difference.path[-2:-1] == ("nodeLabels",)
+        document = with_value(document, difference.path, difference.after, exact=is_label)
+    return document
+
+
+def same(declared: Any, live: Any, name: str = "", *, exact: bool = False) -> bool:
+    """Whether a live value satisfies a declared one."""
+    if declared is None or isinstance(declared, Password):
+        return True
+    if isinstance(declared, Unknown):
+        return False
+    if isinstance(declared, Secret):
+        return live in (None, declared.value)
+    if live is None:
+        return all(map(_is_blank, declared.values())) if isinstance(declared, dict) else _is_blank(declared)
+    if isinstance(declared, dict):
+        return isinstance(live, dict) and all(
+            same(value, get(live, key), key, exact=exact) for key, value in declared.items()
+        )
+    if isinstance(declared, list):
+        return isinstance(live, list) and _same_items(declared, live, name, exact)
+    return _same_scalar(declared, live, name.lower(), exact)
+
+
+def declared_differences(situation: Situation, unechoed: Mapping[str, Any]) -> Iterator[Difference]:
+    written = situation.entry.written if situation.entry else {}
+    for path, declared in leaves(situation.desired.body):
+        name, live = field_name(path), live_value(situation.live, path)
+        if is_keyed_text(path):
+            differs = live is None or not same(declared, live, exact=True)
+        elif path[-2:-1] == ("userAssignedIdentities",):
+            differs = live is None
+        elif name in written and is_unreadable(declared, live, path):
+            differs = not matches(written[name], declared)
+        elif isinstance(declared, Secret):
+            differs = declared.value != live
+        else:
+            differs = not same(declared, unechoed.get(name) if live is None else live, path[-1])
+        if differs:
+            yield Difference(path, live, declared)
+
+
+def is_unreadable(declared: Any, live: Any, path: Path) -> bool:
+    """Whether a fresh read cannot show that this field holds what was sent."""
+    if isinstance(declared, Secret):
+        return declared.value != live
+    if live is None:
+        return not is_keyed_text(path) and not same(declared, None)
+    return holds(declared, Secret) and same(declared, live, path[-1])
+
+
+def declared_before(situation: Situation, *path: str) -> list[Any]:
+    """What earlier runs declared at a path, including one that may have been cut short."""
+    entry = situation.entry
+    values = [get(entry.declared, *path), get(entry.attempted, *path)] if entry else []
+    return [value for value in values if value is not None]
+
+
+def dropped_keys(situation: Situation, *path: str) -> list[str]:
+    """Keys of a map that the stack once declared and no longer does."""
+    now = mapping(get(situation.desired.body, *path))
+    before = dict.fromkeys(key for declared in declared_before(situation, *path) for key in mapping(declared))
+    return [key for key in before if (key not in now if path[-1] == "nodeLabels" else key_in(now, key) is None)]
+
+
+def dropped_entries(situation: Situation, *path: str) -> Iterator[Difference]:
+    for key in dropped_keys(situation, *path):
+        if (live := live_value(situation.live, (*path, key))) is not None:
+            yield Difference((*path, key), live, None)
+
+
+def _is_blank(value: Any) -> bool:
+    """Azure leaves out what is false, zero or empty."""
+    return all(map(_is_blank, value.values())) if isinstance(value, dict) else not value
+
+
+def _same_items(declared: list[Any], live: list[Any], name: str, exact: bool) -> bool:
+    remaining = [item for item in live if item not in (None, "")]
+    if name == "dnsServers":  # Tried in order.
+        return bool(declared == remaining)
+    for item in declared:
+        index = next((at for at, other in enumerate(remaining) if same(item, other, name, exact=exact)), None)
+        if index is None:
+            return False
+        del remaining[index]
+    return not remaining or name == "noProxy"  # AKS appends its own addresses to noProxy.
+
+
+def _same_scalar(declared: Any, live: Any, name: str, exact: bool) -> bool:
+    if declared == live:
+        return True
+    ours, theirs = (value if isinstance(value, str) else json.dumps(value) for value in (declared, live))
+    if exact:
+        return ours == theirs
+    if name == "location":
+        return region(ours) == region(theirs)
+    if _TIMESTAMP.match(ours) and _TIMESTAMP.match(theirs):
+        try:
+            return datetime.fromisoformat(ours) == datetime.fromisoformat(theirs)
+        except ValueError:
+            return ours == theirs
+    is_id = ours.lower().startswith(("/subscriptions/", "/providers/")) or is_guid(ours)
+    return ours == theirs if name in _FREE_TEXT and not is_id else ours.lower() == theirs.lower()

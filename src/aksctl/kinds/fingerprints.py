@@ -1,0 +1,29 @@
+"""Fingerprints of values that were sent and cannot be read back. A secret's is salted and slow."""
+
+import hashlib
+import json
+import secrets
+from functools import lru_cache
+from typing import Any
+
+from aksctl.model.values import Secret, holds, revealed
+
+
+def fingerprint(value: Any) -> str:
+    return _fingerprint(_as_text(value), secrets.token_hex(16) if holds(value, Secret) else "")
+
+
+def matches(recorded: str, value: Any) -> bool:
+    salt = recorded.split(":")[1] if recorded.startswith("scrypt:") else ""
+    return recorded == _fingerprint(_as_text(value), salt)
+
+
+def _as_text(value: Any) -> str:
+    return json.dumps(revealed(value), sort_keys=True, default=str)
+
+
+@lru_cache(maxsize=256)
+def _fingerprint(value: str, salt: str) -> str:
+    if not salt:
+        return hashlib.sha256(value.encode()).hexdigest()[:16]
+    return f"scrypt:{salt}:{hashlib.scrypt(value.encode(), salt=salt.encode(), n=2**14, r=8, p=1, dklen=32).hex()}"

@@ -1,0 +1,44 @@
+"""Any resource type that has no kind of its own."""
+
+from collections.abc import Iterator
+
+from aksctl.kinds.base import Kind
+from aksctl.kinds.compare import applied, declared_before, same
+from aksctl.model.desired import Desired
+from aksctl.model.documents import Json, Path, get, leaves, merged
+from aksctl.model.step import Difference, Situation, Task
+
+
+class Generic(Kind):
+    api_version = ""
+
+    def __init__(self, resource_type: str) -> None:
+        self.type = resource_type
+        self.parent_type = resource_type.rpartition("/")[0] if resource_type.count("/") > 1 else ""
+
+    def marker_path(self, desired: Desired) -> Path | None:
+        # Only a resource with a location is tracked by Resource Manager, and so takes tags.
+        return super().marker_path(desired) if get(merged(desired.on_create, desired.body), "location") else None
+
+    def differences(self, situation: Situation) -> list[Difference]:
+        found = super().differences(situation)
+        return found + [one for one in _recased(situation) if one.path not in {other.path for other in found}]
+
+    def update_body(self, situation: Situation, task: Task) -> Json:
+        # The whole declaration goes along, as in a template: an unknown type may need fields that it never echoes.
+        return applied(merged(self.echo(situation.live or {}), situation.desired.body), task.differences)
+
+
+def _recased(situation: Situation) -> Iterator[Difference]:
+    """Any field of an unknown type may be an enum, so case counts only when the user has just changed it."""
+    written = situation.entry.written if situation.entry else {}
+    for path, declared in leaves(situation.desired.body):
+        live = get(situation.live, *path)
+        if isinstance(declared, str) and not declared.startswith("/") and path != ("location",) and live != declared:
+            difference = Difference(path, live, declared)
+            if (
+                declared_before(situation, *path)[:1] == [live]
+                and same(declared, live)
+                and difference.name not in written
+            ):
+                yield difference

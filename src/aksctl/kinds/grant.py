@@ -1,0 +1,124 @@
+"""Role assignments. Each is named after its scope, principal and role, so a new principal gets a new one."""
+
+import uuid
+from dataclasses import replace
+
+from aksctl.cloud.errors import CloudError
+from aksctl.kinds.base import Kind
+from aksctl.kinds.patience import DIRECTORY_LAG, Patience
+from aksctl.kinds.reader import Reader
+from aksctl.model import ids, roles
+from aksctl.model.desired import Desired
+from aksctl.model.documents import Json, get, is_word, prop, text, with_value
+from aksctl.model.errors import InputError, suggestion
+from aksctl.model.step import Difference, Review, Situation, Step
+from aksctl.model.values import UNKNOWN, UNKNOWN_TEXT, Unknown, holds
+
+_ASSIGNMENTS = f"/providers/{ids.GRANT}"
+_DEFINITIONS = "/providers/Microsoft.Authorization/roleDefinitions"
+_ROLE = ("properties", "roleDefinitionId")
+
+
+def odata_text(value: str) -> str:
+    return "'" + value.replace("'", "''") + "'"
+
+
+def scope_of(grant_id: str) -> str:
+    return grant_id[: grant_id.lower().rfind(_ASSIGNMENTS.lower())]
+
+
+class Grant(Kind):
+    type = ids.GRANT
+    api_version = "2022-04-01"
+    create_only = ("principalId", "roleDefinitionId")
+    tags_path = None
+    server_id_path = ("properties", "createdOn")
+    settle_seconds = 300.0
+
+    async def locate(self, reader: Reader, desired: Desired) -> Desired:
+        if "role" not in desired.wishes:
+            return desired
+        scope, principal = str(desired.id), prop(desired.body, "principalId")
+        subscription = ids.subscription_of(scope)
+        role = await self._role_id(reader, desired, subscription)
+        definition = UNKNOWN if role is None else f"{subscription}{_DEFINITIONS}/{role}"
+        desired = replace(desired, body=with_value(desired.body, _ROLE, definition))
+        if role is None or holds([desired.id, principal], Unknown):
+            return replace(desired, id=f"{scope}{_ASSIGNMENTS}/{UNKNOWN_TEXT}")
+        ours = f"{scope}{_ASSIGNMENTS}/{uuid.uuid5(uuid.NAMESPACE_URL, f'{scope}|{principal}|{role}'.lower())}"
+        held = [
+            one for one in await self._held(reader, scope, principal) if is_word(prop(one, "principalId"), principal)
+        ]
+        reader.remember(held, self.api_version)
+        if found := next((one for one in held if _is_grant_of(one, role) and is_word(_scope(one), scope)), None):
+            return replace(desired, id=ours if is_word(get(found, "name"), ids.name_of(ours)) else found["id"])
+        if desired.accompanies:
+            enough = (one for one in held if _is_grant_of(one, *roles.MANAGE_NETWORKS) and _reaches(one, scope))
+            if inherited := next(enough, None):
+                return replace(desired, id=inherited["id"], existing=True)
+        return replace(desired, id=ours)
+
+    def differences(self, situation: Situation) -> list[Difference]:
+        # A role is the same under any subscription's path, and the principal's type is Azure's to know.
+        role = ids.name_of(text(get(situation.desired.body, *_ROLE)))
+        settled = {"principalType", *(["roleDefinitionId"] if _is_grant_of(situation.live, role) else [])}
+        return [one for one in super().differences(situation) if one.name not in settled]
+
+    def review(self, situation: Situation) -> Review:
+        review = super().review(situation)
+        if situation.live is None and situation.desired.accompanies:
+            return Review((replace(review.tasks[0], note=f"added for {situation.desired.accompanies}"),))
+        return review
+
+    def echo(self, live: Json) -> Json:
+        kept = ("roleDefinitionId", "principalId", "principalType", "description", "condition", "conditionVersion")
+        return {"properties": {name: prop(live, name) for name in kept if prop(live, name) is not None}}
+
+    def known_as(self, situation: Situation) -> str:
+        # A cluster that stays needs the grant on its subnet as much as the subnet.
+        return scope_of(situation.id) if situation.entry and situation.entry.automatic else situation.id
+
+    def patience(self, error: CloudError, situation: Situation, step: Step) -> Patience | None:
+        if error.has_code("PrincipalNotFound"):
+            principal = prop(situation.desired.body, "principalId")
+            return Patience(f"principal {principal} to reach role assignments", DIRECTORY_LAG, longest_pause=30)
+        return super().patience(error, situation, step)
+
+    def is_success(self, error: CloudError) -> bool:
+        return error.has_code("RoleAssignmentExists")
+
+    async def _role_id(self, reader: Reader, desired: Desired, subscription: str) -> str | None:
+        role = desired.wishes["role"]
+        if not isinstance(role, str):
+            return None
+        if known := roles.role_id(role):
+            return known
+        query = {"$filter": f"roleName eq {odata_text(role)}"}
+        for definition in await reader.list(f"{subscription}{_DEFINITIONS}", self.api_version, query):
+            if is_word(prop(definition, "roleName"), role):
+                return text(get(definition, "name"))
+        raise InputError(f"{desired.origin}: Azure has no role named '{role}'.{suggestion(role, roles.BUILT_IN)}")
+
+    async def _held(self, reader: Reader, scope: str, principal: str) -> list[Json]:
+        """The principal's grants at, above and below a scope that may not exist yet."""
+        query = {"$filter": f"principalId eq {odata_text(principal)}"}
+        for where in dict.fromkeys([scope, ids.subscription_of(scope)]):
+            try:
+                return await reader.list(f"{where}{_ASSIGNMENTS}", self.api_version, query)
+            except CloudError as error:
+                if error.status not in (403, 404):
+                    raise
+        return []
+
+
+def _scope(grant: Json) -> str:
+    return text(prop(grant, "scope")) or scope_of(text(get(grant, "id")))
+
+
+def _reaches(grant: Json, scope: str) -> bool:
+    # A management group is listed only if it is above the subscription.
+    return ids.is_within(scope, _scope(grant)) or "/managementgroups/" in _scope(grant).lower()
+
+
+def _is_grant_of(grant: Json | None, *role_ids: str) -> bool:
+    return is_word(ids.name_of(text(get(grant, *_ROLE))), *role_ids)

@@ -1,0 +1,50 @@
+"""Resource groups: made if missing, and deleted only when empty."""
+
+from collections.abc import Collection
+
+from aksctl.cloud.errors import CloudError
+from aksctl.kinds.base import Kind, ids_outside
+from aksctl.kinds.reader import Reader
+from aksctl.model import ids
+from aksctl.model.desired import Desired
+from aksctl.model.documents import Json, get
+from aksctl.model.record import MARKER_TAG, Entry
+from aksctl.model.step import Difference, Review, Situation, Step, Task
+
+
+class Group(Kind):
+    type = ids.GROUP
+    api_version = "2025-04-01"
+    listable = True
+
+    async def read(self, reader: Reader, desired: Desired, entry: Entry | None, parent: Json | None) -> Json | None:
+        try:
+            return await super().read(reader, desired, entry, parent)
+        except CloudError as error:
+            if error.status != 403 or (entry and entry.standing != "borrowed"):
+                raise
+            # Someone who may manage one cluster need not be allowed to read its group.
+            return {"id": desired.id, "name": ids.name_of(desired.id)}
+
+    def differences(self, situation: Situation) -> list[Difference]:
+        # The stack's tags are a default for what it makes, and no licence to tag a group that is someone else's.
+        return [one for one in super().differences(situation) if situation.owned or one.path[-1] == MARKER_TAG]
+
+    def review(self, situation: Situation) -> Review:
+        if situation.live is None and not get(self.create_body(situation), "location"):
+            message = "The resource group does not exist, and no location says where to make it."
+            return Review(findings=(situation.finding("error", "location", message, "Add `location:` to the file."),))
+        return super().review(situation)
+
+    def step(self, situation: Situation, task: Task) -> Step:
+        return super().step(situation, task) if situation.live is None else self.tags_step(situation, task)
+
+    async def foreign(self, reader: Reader, situation: Situation, going: Collection[str]) -> list[str]:
+        try:
+            return ids_outside(await reader.list(f"{situation.id}/resources", self.api_version), going)
+        except CloudError as error:
+            if error.status == 404:
+                return []
+            if error.status == 403:
+                return ["contents that this principal may not list"]
+            raise

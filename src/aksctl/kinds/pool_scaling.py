@@ -1,0 +1,82 @@
+"""Who owns a pool's size: the declaration, the autoscaler, or someone who raised it since the last apply."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from aksctl.kinds import aks
+from aksctl.kinds.compare import declared_before
+from aksctl.model.documents import merged, prop
+from aksctl.model.report import Finding
+from aksctl.model.step import Difference, Situation
+
+_BOUNDS = ("minCount", "maxCount")
+
+
+def is_autoscaled(situation: Situation) -> bool:
+    """Whether the autoscaler is on once the declaration holds."""
+    return prop(merged(situation.live or {}, situation.desired.body), "enableAutoScaling") is True
+
+
+def with_scaling_rules(situation: Situation, differences: list[Difference]) -> list[Difference]:
+    autoscaled = is_autoscaled(situation)
+    # A stopped pool reads a count of 0, and gets its own back when it starts.
+    owns_count = not autoscaled and not aks.is_stopped(situation.live)
+    kept = [_marked(situation, one) for one in differences if one.name != "count" or owns_count]
+    if any(one.name == "enableAutoScaling" for one in kept) and not autoscaled:
+        bounds = {name: prop(situation.live, name) for name in _BOUNDS}
+        kept += [Difference(("properties", name), bound, None) for name, bound in bounds.items() if bound is not None]
+    return kept
+
+
+def scaling_findings(situation: Situation, differences: list[Difference]) -> Iterator[Finding]:
+    body, autoscaled = situation.desired.body, is_autoscaled(situation)
+    after = merged(situation.live or {}, body)
+    low, high, count = (prop(after, name) for name in (*_BOUNDS, "count"))
+    if autoscaled and situation.desired.wishes.get("exactCount"):
+        message = f"The autoscaler owns this pool's count, between {low} and {high}."
+        yield situation.finding("error", "autoscaler", message, "Move its bounds with --min and --max.")
+    elif not autoscaled and any(prop(body, name) is not None for name in _BOUNDS):
+        cure = "Set a count instead, or declare `enableAutoScaling: true`."
+        yield situation.finding("error", "autoscaler", "minCount and maxCount need the autoscaler, which is off.", cure)
+    elif autoscaled and differences and not prop(after, "virtualMachinesProfile"):
+        if low is None or high is None or aks.number(low) > aks.number(high):
+            message = f"The autoscaler needs a minCount no higher than its maxCount, and has {low} and {high}."
+            yield situation.finding("error", "autoscaler", message, "Give both bounds.")
+        elif situation.live is None and isinstance(count, int) and not aks.number(low) <= count <= aks.number(high):
+            message = f"A new pool's count must lie within its bounds: {count} is not between {low} and {high}."
+            yield situation.finding("error", "autoscaler", message, "Leave count out.")
+    if aks.is_system(after) and differences and prop(body, "minCount" if autoscaled else "count") == 0:
+        yield situation.finding("error", "system-pool", "A System pool needs at least one node.", "Ask for 1 or more.")
+    if situation.live and aks.is_stopped(situation.live) and situation.desired.wishes.get("exactCount"):
+        yield situation.finding("error", "stopped", "The pool is stopped.", "Start it before scaling it.")
+    yield from _drift_refusals(situation, differences)
+
+
+def _drift_refusals(situation: Situation, differences: list[Difference]) -> Iterator[Finding]:
+    if situation.options.overwrite_drift:
+        return
+    for one in differences:
+        if one.name in ("count", *_BOUNDS) and _lowers(one):
+            if one.name == "count" and prop(situation.live, "enableAutoScaling"):
+                continue  # The autoscaler is nobody else.
+            earlier = [value for value in declared_before(situation, *one.path) if isinstance(value, int)]
+            if earlier and one.before > max(earlier):
+                yield situation.finding(
+                    "error",
+                    "drift",
+                    f"{one.name} was raised from {earlier[0]} to {one.before} since the last apply, "
+                    f"and the declaration would lower it to {one.after}.",
+                    f"Declare {one.before}, or pass --overwrite-drift.",
+                )
+
+
+def _lowers(difference: Difference) -> bool:
+    before, after = difference.before, difference.after
+    return isinstance(before, int) and isinstance(after, int) and after < before
+
+
+def _marked(situation: Situation, difference: Difference) -> Difference:
+    if difference.name in ("count", "maxCount") and _lowers(difference):
+        surplus = aks.node_count(situation.live) - difference.after
+        return replace(difference, disruption=f"removes {aks.nodes_text(surplus)}" if surplus > 0 else "")
+    return difference

@@ -1,0 +1,145 @@
+"""The upgrade planner. The control plane moves first, and a pool rolls on the way only when skew demands."""
+
+from dataclasses import replace
+
+from aksctl.kinds.aks import batches, cluster_version, is_spot, node_count, nodes_text, number, pool_version, pools_of
+from aksctl.kinds.catalogue import Offer, hops, is_supported, support_plan
+from aksctl.model import ids
+from aksctl.model.desired import Desired
+from aksctl.model.documents import Json, is_word, merged, prop, text
+from aksctl.model.step import Difference, Review, Situation, Task
+from aksctl.model.versions import Version
+
+VERSION = ("properties", "kubernetesVersion")
+POOL_VERSION = ("properties", "orchestratorVersion")
+POOLS = "pools"
+"""The first part of the path of a pool's version within a full upgrade."""
+
+# From recordings: a pool of one to three nodes rolls in about 450 s, and with its control plane in about 800 s.
+_CONTROL_PLANE_MINUTES = 6
+_BATCH_MINUTES = 4
+
+
+def wanted_version(pool: Desired) -> Version | None:
+    """The version that a pool is pinned to or follows."""
+    return Version.parse(prop(pool.body, "orchestratorVersion") or pool.wishes.get("follows"))
+
+
+def roll_minutes(pool: Json | None) -> int:
+    return batches(pool) * (_BATCH_MINUTES + number(prop(pool, "upgradeSettings", "nodeSoakDurationInMinutes")))
+
+
+def roll_task(pool: Json | None, before: Version | None, after: Version) -> Task:
+    verb = "replaces, without draining," if is_spot(pool) else "drains"
+    how = f"{verb} {nodes_text(node_count(pool))}" if node_count(pool) else ""
+    difference = Difference(POOL_VERSION, str(before), str(after), how)
+    return Task("upgrade", (difference,), note=f"about {max(roll_minutes(pool), 1)} min")
+
+
+def review_upgrade(situation: Situation) -> Review:
+    wanted, running = Version.parse(prop(situation.desired.body, "kubernetesVersion")), cluster_version(situation.live)
+    if wanted is None or running is None or wanted.accepts(running):
+        return Review()
+    if running.is_above(wanted):
+        if situation.desired.wishes.get("exactVersion"):
+            message = f"The cluster runs {running}, and Azure cannot take it down to {wanted}."
+            return Review(findings=(situation.finding("error", "version", message, "Name a newer version."),))
+        message = f"The cluster runs {running}, newer than the declared {wanted}. It is never downgraded."
+        return Review(findings=(situation.finding("warning", "version", message, f"Declare {running.alias}."),))
+    offered: list[Offer] = situation.facts["offered"]
+    plan = support_plan(merged(situation.live, situation.desired.body))
+    route = hops(wanted, offered, situation.facts["regional"], plan)
+    if route is None:
+        names = ", ".join(f"{one.version}{' (preview)' if one.preview else ''}" for one in offered) or "nothing"
+        message = f"Azure offers no way from {running} to {wanted}. From {running} it offers {names}."
+        cure = "`aksctl versions` lists the region's versions. A preview must be named with its patch."
+        return Review(findings=(situation.finding("error", "version", message, cure),))
+    return _Route(situation, running, wanted, plan).review(route)
+
+
+class _Route:
+    def __init__(self, situation: Situation, running: Version, wanted: Version, plan: str) -> None:
+        self.situation = situation
+        self.control_plane = running
+        self.wanted = wanted
+        self.plan = plan
+        self.pools = {pool["name"]: pool for pool in pools_of(situation.live)}
+        self.versions = {name: pool_version(pool) or running for name, pool in self.pools.items()}
+        self.declared = {ids.name_of(child.id): child.desired for child in situation.children}
+        self.tasks: list[Task] = []
+
+    def review(self, route: list[Version]) -> Review:
+        for hop in route:
+            full = self._why_full(hop)
+            if obstacle := self._full_hop(hop, full) if full else self._control_plane_hop(hop):
+                cure = "Let the pool follow the cluster's version, or upgrade it first."
+                return Review(findings=(self.situation.finding("error", "version-skew", obstacle, cure),))
+            self.control_plane = hop
+        undeclared = {one.path[1] for task in self.tasks for one in task.differences[1:]} - set(self.declared)
+        message = f"The full upgrade also rolls pools that the stack does not declare: {', '.join(sorted(undeclared))}."
+        return Review(tuple(self.tasks), (self.situation.finding("warning", "version", message),) if undeclared else ())
+
+    def _why_full(self, hop: Version) -> str:
+        channel = text(
+            prop(merged(self.situation.live, self.situation.desired.body), "autoUpgradeProfile", "upgradeChannel")
+        )
+        if channel and not is_word(channel, "none"):
+            return f"the auto-upgrade channel '{channel}'"
+        if not is_supported(self.control_plane, self.situation.facts["regional"], self.plan) and (
+            hop.alias != self.control_plane.alias
+        ):
+            return f"the unsupported version {self.control_plane}"
+        return ""
+
+    def _held_below(self, name: str, version: Version) -> bool:
+        if self.situation.desired.wishes.get("controlPlaneOnly"):
+            return True
+        ceiling = wanted_version(self.declared[name]) if name in self.declared else None
+        return ceiling is not None and version.is_above(ceiling)
+
+    def _difference(self, hop: Version) -> Difference:
+        # The last hop is spelled as declared, so that an alias stays an alias for other tools that read it.
+        return Difference(VERSION, str(self.control_plane), str(self.wanted if self.wanted.accepts(hop) else hop))
+
+    def _full_hop(self, hop: Version, why: str) -> str:
+        version, minutes, differences = self._difference(hop), _CONTROL_PLANE_MINUTES, []
+        for name, pool in self.pools.items():
+            # A spot pool may not move in the same request as the control plane.
+            if is_spot(pool):
+                if obstacle := self._catch_up(name, hop):
+                    return obstacle
+            elif self._held_below(name, hop):
+                return f"Given {why}, Azure moves every pool with the control plane, but {name} is held back."
+            else:
+                how = f"drains {nodes_text(node_count(pool))} in {name}"
+                differences.append(
+                    Difference((POOLS, name, POOL_VERSION[-1]), str(self.versions[name]), version.after, how)
+                )
+                self.versions[name] = hop
+                minutes += roll_minutes(pool)
+        note = f"with its pools, as {why} demands; about {minutes} min"
+        self.tasks.append(Task("upgrade", (version, *differences), note=note))
+        return ""
+
+    def _control_plane_hop(self, hop: Version) -> str:
+        for name in self.pools:
+            if obstacle := self._catch_up(name, hop):
+                return obstacle
+        note = f"control plane; about {_CONTROL_PLANE_MINUTES} min"
+        self.tasks.append(Task("upgrade", (self._difference(hop),), note=note))
+        return ""
+
+    def _catch_up(self, name: str, hop: Version) -> str:
+        """Roll a pool that the hop would leave too far behind, or say why that cannot be."""
+        skew = 3 if hop.minor >= 28 else 2
+        if hop.minor - self.versions[name].minor <= skew:
+            return ""
+        target = wanted_version(self.declared[name]) if name in self.declared else None
+        if target and not self.control_plane.is_above(target):
+            target = self.control_plane
+        if target is None or hop.minor - target.minor > skew:
+            return f"Pool {name} would stay at {self.versions[name]}, more than {skew} minors below {hop}."
+        task = roll_task(self.pools[name], self.versions[name], target)
+        self.tasks.append(replace(task, target=self.declared[name], note=f"to stay within {skew} minors; {task.note}"))
+        self.versions[name] = target
+        return ""

@@ -1,0 +1,1 @@
+"""Plain values that every other layer shares. Nothing here does I/O with Azure."""

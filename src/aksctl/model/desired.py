@@ -1,0 +1,65 @@
+"""What every front end hands to the engine: a list of desired resources."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from aksctl.model.documents import Json
+from aksctl.model.values import references
+
+
+@dataclass(frozen=True)
+class Desired:
+    key: str
+    """The logical name, such as `clusters.shop.pools.work`."""
+    type: str
+    id: Any
+    """Text or a deferred expression. A grant gives its scope, and its kind works out the rest."""
+    body: Json = field(default_factory=dict)
+    """The declared fields as Azure's own JSON, with deferred and secret values inside."""
+    on_create: Json = field(default_factory=dict)
+    """Defaults that apply on create alone."""
+    wishes: Json = field(default_factory=dict)
+    """What is wanted but is no field, such as the version that a pool follows. Read by the kind."""
+    parent: str | None = None
+    after: tuple[str, ...] = ()
+    api_version: str | None = None
+    existing: bool = False
+    """Only read, never written."""
+    may_create: bool = True
+    accompanies: str | None = None
+    """The key of the resource that this one was added for: it is made only if the stack made that one."""
+    protect: bool = False
+    origin: str = ""
+    """The file and line that declare it."""
+
+    @property
+    def needs(self) -> list[str]:
+        """The keys of the resources that must come first."""
+        referred = references([self.id, self.body, self.on_create, self.wishes])
+        return list(dict.fromkeys(filter(None, [self.parent, *self.after, *(one.key for one in referred)])))
+
+
+@dataclass(frozen=True)
+class Stack:
+    name: str
+    subscription: str
+    group: str
+    resources: tuple[Desired, ...]
+    outputs: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """What a run is allowed to do, and how."""
+
+    prune: bool = False
+    change_address_space: bool = False
+    overwrite_drift: bool = False
+    ignore_disruption_budgets: bool = False
+    replace_pools: bool = False
+    require_checks: bool = False
+    only: tuple[str, ...] = ()
+    parallel: int = 10
+    timeout: float | None = None
+    """Seconds for the whole run."""

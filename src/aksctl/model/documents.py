@@ -1,0 +1,115 @@
+"""Reading and editing Azure's JSON, where any field may be null, absent or in another letter case."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+Json = dict[str, Any]
+Path = tuple[str, ...]
+
+
+def key_in(document: Mapping[str, Any], name: str) -> str | None:
+    """The document's own spelling of a key."""
+    if name in document:
+        return name
+    folded = name.lower()
+    return next((key for key in document if key.lower() == folded), None)
+
+
+def get(document: Any, *path: str) -> Any:
+    """The value at a path, or None."""
+    for name in path:
+        if not isinstance(document, Mapping) or (key := key_in(document, name)) is None:
+            return None
+        document = document[key]
+    return document
+
+
+def prop(document: Any, *path: str) -> Any:
+    """The value at a path under `properties`, or None."""
+    return get(document, "properties", *path)
+
+
+def text(value: Any) -> str:
+    return value if isinstance(value, str) else ""
+
+
+def mapping(value: Any) -> Json:
+    return value if isinstance(value, dict) else {}
+
+
+def listed(value: Any) -> list[Any]:
+    return [item for item in value if item is not None] if isinstance(value, list) else []
+
+
+def is_word(value: Any, *words: str) -> bool:
+    """Whether a value is one of these enum values, in any letter case."""
+    return text(value).lower() in (word.lower() for word in words)
+
+
+def with_value(document: Json, path: Path, value: Any, *, exact: bool = False) -> Json:
+    """A copy with one value set, or removed if it is None. Keys keep their spelling unless `exact`."""
+    name, rest = path[0], path[1:]
+    key = name if exact and not rest else key_in(document, name) or name
+    if value is None and (key not in document or (rest and not isinstance(document[key], dict))):
+        return document
+    if rest:
+        return {**document, key: with_value(mapping(document.get(key)), rest, value, exact=exact)}
+    if value is None:
+        return {other: kept for other, kept in document.items() if other != key}
+    return {**document, key: value}
+
+
+def without(document: Json, *paths: Path) -> Json:
+    for path in paths:
+        document = with_value(document, path, None)
+    return document
+
+
+def merged(base: Any, over: Any) -> Any:
+    """Maps merge, anything else replaces."""
+    if not (isinstance(base, dict) and isinstance(over, dict)):
+        return over
+    result = dict(base)
+    for name, value in over.items():
+        key = key_in(base, name) or name
+        result[key] = merged(result.get(key), value)
+    return result
+
+
+def leaves(document: Mapping[str, Any], prefix: Path = ()) -> Iterator[tuple[Path, Any]]:
+    """Every path that holds a value. A list is one value, and so is an empty map."""
+    for key, value in document.items():
+        if isinstance(value, dict) and value:
+            yield from leaves(value, (*prefix, key))
+        elif value is not None:
+            yield (*prefix, key), value
+
+
+def strings(value: Any) -> Iterator[str]:
+    """Every key and every text value, at any depth."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict):
+        yield from value
+        yield from strings(list(value.values()))
+    elif isinstance(value, list):
+        for item in value:
+            yield from strings(item)
+
+
+def field_name(path: Path) -> str:
+    """A path as the stack file spells it."""
+    return ".".join(path[1:] if path[0] == "properties" and len(path) > 1 else path)
+
+
+def state_of(document: Json | None) -> str:
+    """The provisioning state. A resource that has none has succeeded."""
+    return text(prop(document, "provisioningState")) or "Succeeded"
+
+
+def is_busy(document: Json | None) -> bool:
+    return not is_word(state_of(document), "Succeeded", "Failed", "Canceled")
+
+
+def is_broken(document: Json | None) -> bool:
+    return is_word(state_of(document), "Failed", "Canceled")

@@ -1,0 +1,33 @@
+"""The errors that reach a user."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class AksctlError(Exception):
+    """Something failed. The message says what, and what to do next."""
+
+    exit_status = 1
+
+
+class InputError(AksctlError):
+    """A file, flag or setting is wrong. Nothing was written."""
+
+    exit_status = 2
+
+
+class RefusedError(AksctlError):
+    """The command was understood and refused. Nothing was written."""
+
+    exit_status = 3
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """A sentence that names the nearest known name, to append to an error."""
+    by_lower_case = {name.lower(): name for name in known}
+    nearest = get_close_matches(word.lower(), by_lower_case, n=1, cutoff=0.5)
+    if nearest:
+        return f" Did you mean '{by_lower_case[nearest[0]]}'?"
+    if 0 < len(by_lower_case) <= 12:
+        return f" Known: {', '.join(sorted(by_lower_case.values()))}."
+    return ""

@@ -1,0 +1,25 @@
+"""Writing a file so that a kill or a full disk leaves the old one whole."""
+
+import os
+import tempfile
+from pathlib import Path
+
+from aksctl.model.errors import AksctlError
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """The file ends up with mode 0600. A symbolic link is followed, not replaced."""
+    target = path.resolve()
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        descriptor, temporary = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.")
+        try:
+            with os.fdopen(descriptor, "wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            Path(temporary).replace(target)
+        finally:
+            Path(temporary).unlink(missing_ok=True)
+    except OSError as error:
+        raise AksctlError(f"Could not write {path}: {error.strerror}. It was left as it was.") from error

@@ -1,0 +1,44 @@
+"""What a stack remembers: what it owns, and what it declared last."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from aksctl.model.documents import Json
+
+MARKER_TAG = "aksctl-owner"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    id: str
+    key: str
+    type: str
+    api_version: str | None = None
+    standing: Literal["pending", "created", "adopted", "borrowed"] = "borrowed"
+    marker: str = ""
+    tagged: bool = False
+    """Whether the marker went to Azure as a tag."""
+    server_id: str = ""
+    """An id that Azure made for this incarnation."""
+    parent_proof: str = ""
+    """The parent's incarnation, for a child that has neither of the above."""
+    declared: Json = field(default_factory=dict)
+    """The declaration that was last carried out, without its secrets."""
+    attempted: Json = field(default_factory=dict)
+    """A declaration whose write was sent and may have landed."""
+    written: dict[str, str] = field(default_factory=dict)
+    """Fingerprints of fields that were sent and cannot be read back."""
+    needs: tuple[str, ...] = ()
+    """Ids of the resources that must outlive this one."""
+    owed: tuple[str, ...] = ()
+    """Follow-up work that live state does not show. The kind gives these their meaning."""
+    protect: bool = False
+    automatic: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecordName:
+    stack: str
+    cloud: str
+    subscription: str
+    group: str

@@ -1,0 +1,95 @@
+"""A plan, and what became of it. It holds actions, targets and fields, and never a request body or a secret."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+Action = Literal["create", "update", "upgrade", "repair", "replace", "delete", "adopt", "wait", "start", "stop"]
+Status = Literal["succeeded", "failed", "skipped", "kept", "interrupted"]
+Severity = Literal["error", "warning", "unchecked", "note"]
+
+
+@dataclass(frozen=True)
+class FieldChange:
+    path: str
+    before: Any
+    after: Any
+    disruptive: bool = False
+
+
+@dataclass(frozen=True)
+class Failure:
+    resource: str
+    code: str
+    message: str
+    next_step: str
+
+    def __str__(self) -> str:
+        return " ".join(filter(None, [f"{self.resource}:", self.code and f"{self.code}:", self.message]))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Change:
+    action: Action
+    id: str
+    key: str
+    type: str
+    fields: tuple[FieldChange, ...] = ()
+    disruption: str = ""
+    """What this does to running nodes, if anything."""
+    note: str = ""
+    status: Status | None = None
+    error: Failure | None = None
+    seconds: float | None = None
+
+
+@dataclass(frozen=True)
+class Finding:
+    """An `error` refuses the run. `unchecked` means that a check could not read its data."""
+
+    severity: Severity
+    check: str
+    resource: str
+    message: str
+    cure: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    changes: tuple[Change, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    outputs: dict[str, Any] = field(default_factory=dict)
+    ran: bool = False
+    """False for a plan, and for a run that was refused or declined."""
+    interrupted: bool = False
+
+    @property
+    def refused(self) -> bool:
+        return not self.ran and any(finding.severity == "error" for finding in self.findings)
+
+    @property
+    def failed(self) -> bool:
+        return any(change.status in ("failed", "skipped", "interrupted") for change in self.changes)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "changes": [
+                {name: value for name, value in asdict(change).items() if value not in (None, "")}
+                | {"fields": [asdict(one) for one in change.fields]}
+                for change in self.changes
+            ],
+            "findings": [asdict(finding) for finding in self.findings],
+            "outputs": self.outputs,
+        }
+
+
+@dataclass(frozen=True, kw_only=True)
+class Event:
+    """Progress on one resource. `seconds` counts from the moment that work on it began."""
+
+    kind: Literal["started", "waiting", "finished"]
+    key: str
+    id: str
+    action: Action
+    seconds: float
+    message: str = ""
+    status: Status | None = None

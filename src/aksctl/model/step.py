@@ -1,0 +1,145 @@
+"""What a kind sees, and the one thing that it decides: a step, wait, done or refuse."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from aksctl.model.desired import Desired, Options
+from aksctl.model.documents import Json, Path, field_name
+from aksctl.model.record import Entry
+from aksctl.model.report import Action, Change, FieldChange, Finding, Severity
+from aksctl.model.values import SECRET_TEXT, Password, Secret, holds, is_secret_name, masked
+
+
+@dataclass(frozen=True)
+class Difference:
+    """One field that is not as declared. `after` is None where the field is to go."""
+
+    path: Path
+    before: Any
+    after: Any
+    disruption: str = ""
+
+    @property
+    def name(self) -> str:
+        return field_name(self.path)
+
+    def shown(self) -> FieldChange:
+        secret = holds(self.after, Secret, Password) or (isinstance(self.before, str) and is_secret_name(self.path[-1]))
+        before = SECRET_TEXT if secret and self.before is not None else masked(self.before)
+        return FieldChange(self.name, before, masked(self.after), bool(self.disruption))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Situation:
+    """Desired, live and record for one resource, with its expressions resolved."""
+
+    desired: Desired
+    id: str
+    live: Json | None
+    entry: Entry | None = None
+    owned: bool = False
+    marker: str = ""
+    """The marker tag's value for anything that is created now."""
+    parent: Json | None = None
+    children: tuple["Situation", ...] = ()
+    needs: Mapping[str, Json] = field(default_factory=dict)
+    """The resources that this one depends on, by lower-case id."""
+    facts: Json = field(default_factory=dict)
+    """Whatever else the kind asked to have read."""
+    options: Options = field(default_factory=Options)
+    done: frozenset[str] = frozenset()
+    """What this run's finished steps have paid, for work that leaves no trace in live state."""
+    refused_for: Mapping[str, float] = field(default_factory=dict)
+    """For how many seconds Azure has been refusing this run's write, by what the run waits for."""
+
+    def finding(self, severity: Severity, check: str, message: str, cure: str = "") -> Finding:
+        return Finding(severity, check, self.desired.key, message, cure)
+
+
+@dataclass(frozen=True)
+class Task:
+    """One line of a plan, before its secrets are masked."""
+
+    action: Action
+    differences: tuple[Difference, ...] = ()
+    disruption: str = ""
+    note: str = ""
+    target: Desired | None = None
+    """The resource that it writes, where that is not the one under review."""
+
+    def change(self, situation: Situation) -> Change:
+        target = self.target or situation.desired
+        reasons = [self.disruption, *(difference.disruption for difference in self.differences)]
+        return Change(
+            action=self.action,
+            id=self.target.id if self.target else situation.id,
+            key=target.key,
+            type=target.type,
+            fields=tuple(difference.shown() for difference in self.differences),
+            disruption="; ".join(dict.fromkeys(filter(None, reasons))),
+            note=self.note,
+        )
+
+
+@dataclass(frozen=True)
+class Review:
+    """All that remains to be done to a resource, in order."""
+
+    tasks: tuple[Task, ...] = ()
+    findings: tuple[Finding, ...] = ()
+
+
+@dataclass(frozen=True)
+class Planned:
+    """One resource in a plan, as the checks see it."""
+
+    situation: Situation
+    tasks: tuple[Task, ...]
+    expected: Json
+    """How it will read once the tasks are done, as far as that is known. It may hold Unknown values."""
+
+    def does(self, *actions: Action) -> bool:
+        return any(task.action in actions for task in self.tasks)
+
+
+@dataclass(frozen=True)
+class Request:
+    method: str
+    path: str
+    api_version: str | None
+    """None for a Graph call."""
+    body: Json | None = None
+    headers: Mapping[str, str] = field(default_factory=dict)
+    query: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Step:
+    task: Task
+    request: Request
+    creates: tuple[Situation, ...] = ()
+    """What comes into being with this request. Ownership is recorded before it is sent."""
+    removes: str = ""
+    """The id that this request deletes."""
+    owes: tuple[str, ...] = ()
+    """Follow-up work that this request makes necessary and that live state will not show."""
+    pays: str = ""
+
+
+@dataclass(frozen=True)
+class Wait:
+    reason: str
+
+
+@dataclass(frozen=True)
+class Done:
+    pass
+
+
+@dataclass(frozen=True)
+class Refuse:
+    finding: Finding
+
+
+Decision = Step | Wait | Done | Refuse

@@ -1,0 +1,200 @@
+"""Checking a tree against its shape, and turning it into values of the types that Azure takes."""
+
+import math
+import re
+from functools import cache
+from ipaddress import ip_network
+from typing import Any
+
+from aksctl.model.documents import Json
+from aksctl.model.errors import suggestion
+from aksctl.model.fields import READ_ONLY
+from aksctl.model.record import MARKER_TAG
+from aksctl.model.values import Secret, is_secret_name, revealed
+from aksctl.model.versions import Version
+from aksctl.sources.expressions import Expressions, MissingValueError, found
+from aksctl.sources.shapes import ELSEWHERE, ENTRY_SHAPES, shapes
+from aksctl.sources.yaml_tree import MAX_DEPTH, MAX_VALUES, Node, is_external
+
+_TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_NUMBER = re.compile(r"[-+]?(\d{1,18}(\.\d*)?|\.\d+)", re.ASCII)
+
+
+class Block(dict[str, Any]):
+    """A checked map that can still say where it and its keys stood."""
+
+    def __init__(self, node: Node) -> None:
+        super().__init__()
+        self.node = node
+        self.nodes: dict[str, Node] = {}
+
+    def at(self, key: str) -> Node:
+        return self.nodes.get(key, self.node)
+
+
+def plain(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    return [plain(item) for item in value] if isinstance(value, list) else value
+
+
+@cache
+def _keys_by_lower_case(shape: str) -> dict[str, str]:
+    return {key.lower(): key for key in shapes().get(shape, {})}
+
+
+class Conformer:
+    def __init__(self, expressions: Expressions, *, need_secrets: bool) -> None:
+        self._expressions = expressions
+        self._need_secrets = need_secrets
+        self._values = 0
+
+    def value(self, node: Node, spelled: str, key: str = "", *, checked: bool = True, depth: int = 0) -> Any:
+        """Unchecked, a known field still gets its type, and any other passes through."""
+        node, self._values = self._expressions.follow(node), self._values + 1
+        if depth > MAX_DEPTH or self._values > MAX_VALUES:
+            raise node.error(f"the file grows past the limit of {MAX_DEPTH} levels or {MAX_VALUES:,} values.")
+        if node.value is None:
+            return Block(node) if spelled in ENTRY_SHAPES else None
+        if spelled == "identity":
+            spelled = "ClusterIdentity" if isinstance(node.value, dict) and not is_external(node) else "string"
+        if spelled == "any":
+            spelled, checked = _guessed(node, key), False
+        if spelled.startswith("open "):
+            spelled, checked = spelled.removeprefix("open "), False
+            spelled = "{any}" if spelled == "any" else spelled
+        is_container = spelled[0] in "[{" or spelled in shapes()
+        if (
+            is_container
+            and isinstance(node.value, str)
+            and not isinstance(deferred := self._expressions.text(node), str | Secret)
+        ):
+            return self._deferred_container(node, spelled, deferred)
+        if spelled[0] == "[":
+            if not isinstance(node.value, list):
+                raise node.error(f"{key} takes a list, not {found(node)}.")
+            items = (self.value(item, spelled[1:-1], key, checked=checked, depth=depth + 1) for item in node.value)
+            return [item for item in items if item is not None]
+        if is_container:
+            return self._block(node, spelled, key, checked, depth + 1)
+        return self._scalar(node, spelled, key, checked)
+
+    def _deferred_container(self, node: Node, spelled: str, deferred: Any) -> Any:
+        if spelled.strip("[]{}") in {*ENTRY_SHAPES, "Stack", "Grant", "name"}:
+            raise node.error("this must be known before anything exists, so it cannot use another resource's field.")
+        return deferred
+
+    def _block(self, node: Node, spelled: str, name: str, checked: bool, depth: int) -> Json:
+        if not isinstance(node.value, dict):
+            raise node.error(f"{name or 'a stack file'} takes a map of keys and values, not {found(node)}.")
+        block, seen = Block(node), dict[str, Node]()
+        for given, child in self._expressions.entries(node).items():
+            if spelled == "Stack" and given.startswith("x-"):
+                continue
+            key, inner = (given, spelled[1:-1]) if spelled[0] == "{" else _field(child, given, spelled, checked)
+            folded = key if name == "nodeLabels" or inner == "any" else key.lower()
+            if folded in seen:
+                raise child.error(
+                    f"duplicate key '{given}', first given at {seen[folded].where}. Case makes no difference."
+                )
+            if name == "tags" and folded == MARKER_TAG:
+                raise child.error(f"the tag {MARKER_TAG} is aksctl's own proof of ownership, and cannot be declared.")
+            seen[folded] = block.nodes[key] = child
+            if (spelled, key) == ("Stack", "parameters"):
+                continue
+            # An add-on's config is free-form, so may hold a secret under any name.
+            value = self.value(child, inner, key, checked=checked and key != "config", depth=depth)
+            if value is not None:
+                block[key] = revealed(value) if name in ("tags", "nodeLabels") else value
+        return block
+
+    def _scalar(self, node: Node, spelled: str, key: str, checked: bool) -> Any:
+        if spelled == "name":
+            return self._expressions.name(node)
+        if not isinstance(node.value, str) and not is_external(node):
+            raise node.error(f"{key} takes a single value, not {found(node)}.")
+        is_secret = spelled == "string" and is_secret_name(key)
+        try:
+            value = self._expressions.text(node)
+        except MissingValueError:
+            if self._need_secrets or not (is_secret or not checked):
+                raise
+            return Secret("")
+        if not isinstance(value, str | Secret):
+            return value
+        if is_secret:
+            return Secret(revealed(value))
+        if spelled == "string" and not checked:
+            return value  # Nothing says that a value from outside the file is fit to print here.
+        return _typed(node, revealed(value), spelled, key, checked)
+
+
+def _field(node: Node, given: str, shape: str, checked: bool) -> tuple[str, str]:
+    known = shapes()[shape]
+    key = _keys_by_lower_case(shape).get(given.lower())
+    if key is None and given in ELSEWHERE:
+        raise node.error(f"these are declared by name under '{ELSEWHERE[given]}', and written at their own address.")
+    if key is None and checked:
+        settable = [name for name, spelled in known.items() if not spelled.startswith(READ_ONLY)]
+        raise node.error(f"unknown key '{given}'.{suggestion(given, settable)}")
+    if key and known[key].startswith(READ_ONLY):
+        raise node.error(f"'{key}' is read-only: only Azure may write it.")
+    return key or given, known[key] if key else "any"
+
+
+def _guessed(node: Node, key: str) -> str:
+    """The type of a value that no table describes. A number that would lose its spelling, as 1.30 would, is text."""
+    if isinstance(node.value, list):
+        return "[any]"
+    if isinstance(node.value, dict):
+        return "{string}" if key == "tags" else "string" if is_external(node) else "{any}"
+    value = node.value or ""
+    if node.plain and value.lower() in ("true", "false"):
+        return "boolean"
+    if node.plain and _NUMBER.fullmatch(value) and str(_number(value)) == value and not is_secret_name(key):
+        return "number"
+    return "string"
+
+
+def _number(value: str) -> int | float:
+    return float(value) if "." in value else int(value)
+
+
+def _typed(node: Node, value: str, spelled: str, key: str, checked: bool) -> Any:
+    word = value.strip()
+    if spelled.startswith("|"):
+        choices = spelled.split("|")[1:]
+        choice = next((one for one in choices if one.lower() == word.lower()), None)
+        if choice is None and checked:
+            raise node.error(
+                f"{key} cannot be '{word}'.{suggestion(word, choices)} A newer value goes under `properties:`."
+            )
+        return choice or value
+    if spelled == "boolean":
+        if word.lower() not in _TRUTH:
+            raise node.error(f"{key} takes true or false, not '{word}'.")
+        return _TRUTH[word.lower()]
+    if spelled in ("integer", "count", "number"):
+        return _typed_number(node, word, spelled, key)
+    if spelled == "version":
+        if (version := Version.parse(word)) is None:
+            raise node.error(f"{key} takes a version such as 1.35 or 1.35.2, not '{word}'.")
+        return str(version)
+    if spelled == "range" or (checked and key.endswith(("Cidr", "Cidrs", "addressPrefixes"))):
+        try:
+            ip_network(word if "/" in word else "")
+        except ValueError as error:
+            cause = "its host bits are set" if "host bits" in str(error) else "it is not one"
+            raise node.error(f"{key} takes an address range such as 10.2.0.0/16; in '{word}', {cause}.") from error
+        return word
+    return value
+
+
+def _typed_number(node: Node, word: str, spelled: str, key: str) -> int | float:
+    number = _number(word) if _NUMBER.fullmatch(word) else math.nan
+    if spelled == "number" and math.isfinite(number):
+        return number
+    if not math.isfinite(number) or number != int(number) or (spelled == "count" and number < 0):
+        wanted = {"number": "a number", "integer": "a whole number", "count": "a whole number from 0"}[spelled]
+        raise node.error(f"{key} takes {wanted}, not '{word}'.")
+    return int(number)

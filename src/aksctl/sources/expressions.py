@@ -1,0 +1,134 @@
+"""`${...}`, `{env: NAME}` and `{file: PATH}`: parameters now, other resources' fields later."""
+
+import json
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from aksctl.model.errors import InputError, suggestion
+from aksctl.model.values import Computed, Password, Secret, holds, revealed
+from aksctl.sources.yaml_tree import MAX_DEPTH, Node, is_external, read_bytes
+
+_EXPRESSION = re.compile(r"\$\$\{|\$\{([^{}]*)(\}?)")
+_MAX_TEXT = 2**20
+
+
+class MissingValueError(InputError):
+    """An environment variable or file that a value stands for is not there."""
+
+
+def concatenate(*parts: Any) -> str | Secret:
+    """Text that holds a secret is a secret."""
+    if holds(parts, Password):
+        raise InputError("A minted password can only be a whole value, not part of a longer text.")
+    joined = "".join(part if isinstance(part, str) else json.dumps(part) for part in revealed(list(parts)))
+    return Secret(joined) if holds(parts, Secret) else joined
+
+
+class Expressions:
+    def __init__(self, parameters: Mapping[str, Node], environment: Mapping[str, str]) -> None:
+        self.parameters = parameters
+        self.environment = environment
+        self.used: set[str] = set()
+        self.refer: Callable[[str, Node], Any] = lambda _name, _node: None
+        """Gives the deferred value of a resource's field, or None if the text names no resource."""
+        self._texts: dict[str, Any] = {}
+
+    def follow(self, node: Node) -> Node:
+        """A value that is nothing but a parameter is that parameter's value, whatever its type."""
+        for _ in range(MAX_DEPTH):
+            match = _EXPRESSION.fullmatch(node.value) if isinstance(node.value, str) and not node.literal else None
+            if not (match and match[2]) or (parameter := self._parameter(match[1], node)) is None:
+                return node
+            node = parameter
+        raise node.error("these parameters stand for each other in a circle.")
+
+    def text(self, node: Node, depth: int = 0) -> Any:
+        """Text, a Secret if any of it came from outside the file, or a deferred value."""
+        node = self.follow(node)
+        if depth > MAX_DEPTH:
+            raise node.error("these parameters stand for each other in a circle.")
+        if is_external(node):
+            return self._external(node, depth)
+        if not isinstance(node.value, str):
+            raise node.error(f"expected text, found {found(node)}.")
+        if node.literal or "${" not in node.value:
+            return node.value
+        parts: list[Any] = []
+        end = 0
+        for match in _EXPRESSION.finditer(node.value):
+            parts += [node.value[end : match.start()], "${" if match[1] is None else self._part(match, node, depth)]
+            end = match.end()
+        parts = [part for part in (*parts, node.value[end:]) if part != ""]
+        if sum(len(part) for part in revealed(parts) if isinstance(part, str)) > _MAX_TEXT:
+            raise node.error("this text grows past the limit of 1 MB.")
+        if all(isinstance(part, str | Secret) for part in parts):
+            return concatenate(*parts)
+        return parts[0] if len(parts) == 1 else Computed(concatenate, tuple(parts))
+
+    def name(self, node: Node, depth: int = 0) -> str:
+        """Text that must be known now."""
+        value = revealed(self.text(node, depth))
+        if not isinstance(value, str):
+            raise node.error("this must be known before anything exists, so it cannot use another resource's field.")
+        return value
+
+    def entries(self, node: Node) -> dict[str, Node]:
+        """A map's entries, with parameters filled into its keys."""
+        node = self.follow(node)
+        if node.value is None:
+            return {}
+        if not isinstance(node.value, dict):
+            raise node.error(f"expected a map, found {found(node)}.")
+        entries: dict[str, Node] = {}
+        for spelled, child in node.value.items():
+            key = self.name(replace(child, value=spelled)) if "${" in spelled else spelled
+            if key in entries:
+                raise child.error(f"duplicate key '{key}', first given at {entries[key].where}.")
+            entries[key] = child
+        return entries
+
+    def _parameter(self, name: str, user: Node) -> Node | None:
+        name = name.strip().removeprefix("parameters.")
+        if name not in self.parameters:
+            return None
+        self.used.add(name)
+        if self.parameters[name].value is None:
+            raise user.error(f"the parameter '{name}' has no value. Give it with -p {name}=VALUE.")
+        return self.parameters[name]
+
+    def _part(self, match: re.Match[str], node: Node, depth: int) -> Any:
+        name = match[1].strip()
+        if not match[2]:
+            raise node.error("a ${ is never closed. Write $${ for the characters themselves.")
+        if parameter := self._parameter(name, node):
+            if name not in self._texts:
+                self._texts[name] = self.text(parameter, depth + 1)
+            return self._texts[name]
+        if (reference := self.refer(name, node)) is None:
+            raise node.error(
+                f"'{name}' is neither a parameter nor a resource's field.{suggestion(name, self.parameters)}"
+            )
+        return reference
+
+    def _external(self, node: Node, depth: int) -> Secret:
+        ((source, target),) = self.entries(node).items()
+        name = self.name(target, depth + 1)
+        if source == "env":
+            if not self.environment.get(name):
+                raise MissingValueError(f"{node.where}: the environment variable {name} is not set, or is empty.")
+            return Secret(self.environment[name])
+        path = Path(node.file).parent / Path(name).expanduser()
+        try:
+            return Secret(read_bytes(path, _MAX_TEXT).decode("utf-8-sig").rstrip("\r\n"))
+        except UnicodeDecodeError as error:
+            raise node.error(f"{path} is not UTF-8 text.") from error
+        except InputError as error:
+            raise MissingValueError(f"{node.where}: {error}") from error
+
+
+def found(node: Node) -> str:
+    """What a node is, without its value, which may be a secret in the wrong place."""
+    return {dict: "a map", list: "a list", str: "text"}.get(type(node.value), "nothing")

@@ -1,0 +1,75 @@
+"""The `resources` section: any other Azure resource, as in a template."""
+
+import re
+
+from aksctl.model import ids
+from aksctl.model.desired import Desired
+from aksctl.sources.conform import Block, plain
+from aksctl.sources.wiring import Wiring, checked_name
+
+_SECTIONS = {
+    ids.CLUSTER: "clusters",
+    ids.NETWORK: "networks",
+    ids.GROUP: "resourceGroup",
+    ids.APPLICATION: "servicePrincipals",
+}
+_SHORT_KEYS = ("type", "apiVersion", "name", "parent", "scope", "dependsOn", "protect", "resourceGroup", "subscription")
+
+
+def declare(wiring: Wiring) -> None:
+    blocks = wiring.section("resources")
+    declared: set[str] = set()
+
+    def in_order(name: str) -> None:
+        """What a resource is named under comes first."""
+        if name not in declared:
+            declared.add(name)
+            for holder in (blocks[name].get("parent"), blocks[name].get("scope")):
+                if holder and holder.removeprefix("resources.") in blocks:
+                    in_order(holder.removeprefix("resources."))
+            _declare(wiring, name, blocks[name])
+
+    for name in blocks:
+        in_order(name)
+
+
+def connect(wiring: Wiring) -> None:
+    for name in wiring.section("resources"):
+        desired = wiring.resources[f"resources.{name}"]
+        parsed = ids.ResourceId.parse(desired.id)
+        if parsed and (holder := wiring.key_of(parsed.parent)):
+            is_child = desired.type.count("/") > 1
+            wiring.amend(desired.key, after=(holder,), parent=holder if is_child else None)
+
+
+def _declare(wiring: Wiring, name: str, block: Block) -> None:
+    for required in ("type", "apiVersion"):
+        if required not in block:
+            raise block.node.error(f"the resource '{name}' needs `{required}`.")
+    resource_type = block["type"]
+    if not re.fullmatch(r"[\w.]+\.\w+(/\w+)+", resource_type, re.ASCII):
+        raise block.at("type").error(f"'{resource_type}' is not a type such as Microsoft.ContainerRegistry/registries.")
+    if section := next((one for known, one in _SECTIONS.items() if known.lower() == resource_type.lower()), None):
+        raise block.at("type").error(f"declare this under `{section}`.")
+    namespace, *types = resource_type.split("/")
+    names = [checked_name(part, block.at("name")) for part in block.get("name", name).split("/")]
+    body = {key: plain(value) for key, value in block.items() if key not in _SHORT_KEYS}
+    after: tuple[str, ...] = ()
+    if "parent" in block:
+        parent = wiring.target(block["parent"], block.at("parent"), resource_type.rpartition("/")[0])
+        base, types = parent.id, types[-1:]
+    elif "scope" in block:
+        base = f"{wiring.target(block['scope'], block.at('scope')).id}/providers/{namespace}"
+    else:
+        group = wiring.group(block)
+        base, after = f"{group.id}/providers/{namespace}", (group.key,)
+        # Children, and locks and their like, take neither a location nor tags.
+        if len(types) == 1 and namespace.lower() != "microsoft.authorization":
+            body |= wiring.placed(block)
+    if len(names) != len(types):
+        raise block.at("name").error(
+            f"{resource_type} needs a name of {len(types)} part(s) with / between, or `parent`."
+        )
+    resource_id = base + "".join(f"/{word}/{part}" for word, part in zip(types, names, strict=True))
+    wiring.add(Desired(f"resources.{name}", resource_type, resource_id, body, after=after), block)
+    wiring.name(name, f"resources.{name}")

@@ -1,0 +1,148 @@
+"""The `grants` section, and the grant that a new cluster needs on its subnet."""
+
+from collections import defaultdict
+from typing import Any
+
+from aksctl.model import ids, roles
+from aksctl.model.desired import Desired
+from aksctl.model.documents import get, mapping, prop
+from aksctl.model.values import Computed, Reference, references
+from aksctl.sources.clusters import SUBNET_FIELDS
+from aksctl.sources.conform import Block
+from aksctl.sources.expressions import concatenate
+from aksctl.sources.wiring import Wiring
+
+_SERVICE_PRINCIPAL = {"principalType": "ServicePrincipal"}
+_PASSED_ON = ("principalType", "description", "condition", "conditionVersion")
+
+
+def declare(wiring: Wiring) -> None:
+    by_principal: dict[Any, list[Desired]] = defaultdict(list)
+    for block in wiring.root.get("grants", []):
+        grant = _declare(wiring, block)
+        by_principal[prop(grant.body, "principalId")].append(grant)
+    for name, block in wiring.section("clusters").items():
+        cluster = f"clusters.{name}"
+        own = by_principal[_declared_principal(wiring, cluster)]
+        # What the control plane's identity is granted must be in place before the cluster needs it.
+        wiring.amend(cluster, after=tuple(grant.key for grant in own if not _needs(wiring, grant.key, cluster)))
+        if block.get("autoGrants", wiring.root.get("autoGrants", True)):
+            for pool in block.get("pools", {}):
+                _grant_subnets(wiring, cluster, f"{cluster}.pools.{pool}", own)
+
+
+def _declare(wiring: Wiring, block: Block) -> Desired:
+    for required in ("principal", "role", "scope"):
+        if not block.get(required):
+            raise block.node.error(f"a grant needs `{required}`.")
+    principal = _principal(wiring, block)
+    scope = wiring.target(block["scope"], block.at("scope"))
+    if scope.key and wiring.resources[scope.key].type == ids.APPLICATION:
+        raise block.at("scope").error("a service principal cannot be a grant's scope.")
+    key = "grants." + ":".join(_label(block[part]) for part in ("principal", "role", "scope"))
+    twins = (
+        [one for name, one in wiring.resources.items() if name.partition("#")[0] == key]
+        if key in wiring.resources
+        else []
+    )
+    if any((one.id, prop(one.body, "principalId")) == (scope.id, principal) for one in twins):
+        raise block.node.error(f"this grant is given twice, first at {twins[0].origin}.")
+    is_ours = isinstance(principal, Reference) and isinstance(block["principal"], str)
+    fields = {"principalId": principal} | (_SERVICE_PRINCIPAL if is_ours or _is_principal_id(principal) else {})
+    fields |= {name: block[name] for name in _PASSED_ON if name in block}
+    key += f"#{len(twins) + 1}" if twins else ""
+    desired = Desired(
+        key, ids.GRANT, scope.id, {"properties": fields}, wishes={"role": block["role"]}, after=scope.keys
+    )
+    return wiring.add(desired, block)
+
+
+def _label(value: Any) -> str:
+    if isinstance(value, str):
+        return ids.name_of(value.rstrip("/")) if value.startswith("/") else value
+    return "+".join(map(str, references(value)))
+
+
+def _is_principal_id(value: Any) -> bool:
+    return isinstance(value, Reference) and value.path[-1].lower().endswith("principalid")
+
+
+def _principal(wiring: Wiring, block: Block) -> Any:
+    given = block["principal"]
+    if not isinstance(given, str) or ids.is_guid(given):
+        return given
+    if given.startswith("/"):
+        raise block.at("principal").error("principal takes a declared name, CLUSTER/kubelet, or an object id (a GUID).")
+    name, is_kubelet = given.removesuffix("/kubelet"), given.endswith("/kubelet")
+    types = (ids.CLUSTER,) if is_kubelet else (ids.IDENTITY, ids.APPLICATION, ids.CLUSTER)
+    key = wiring.target(name, block.at("principal"), *types).key or ""
+    if wiring.resources[key].type != ids.CLUSTER:
+        return Reference(key, ("principalId",))
+    # On a service principal, the kubelets run as the control plane does.
+    if is_kubelet and not prop(wiring.resources[key].body, "servicePrincipalProfile"):
+        return Reference(key, ("kubeletPrincipalId",))
+    return _control_principal(wiring, key, optional=False)
+
+
+def _declared_principal(wiring: Wiring, cluster: str) -> Reference:
+    """Where the object id of a cluster's control plane is to be read."""
+    body = wiring.resources[cluster].body
+    identity = next(iter(mapping(get(body, "identity", "userAssignedIdentities"))), None)
+    client = prop(body, "servicePrincipalProfile", "clientId")
+    if isinstance(client, Reference) and wiring.resources[client.key].type == ids.APPLICATION:
+        return Reference(client.key, ("principalId",))
+    declared = wiring.key_of(identity) if identity else None
+    return Reference(declared or (f"{cluster}.identity" if identity or client else cluster), ("principalId",))
+
+
+def _control_principal(wiring: Wiring, cluster: str, *, optional: bool) -> Reference:
+    """As above, with a look-up added for an identity that the stack does not declare."""
+    principal, body = _declared_principal(wiring, cluster), wiring.resources[cluster].body
+    if principal.key not in wiring.resources:
+        identity = next(iter(mapping(get(body, "identity", "userAssignedIdentities"))), None)
+        address = Computed(concatenate, ("/servicePrincipals/", prop(body, "servicePrincipalProfile", "clientId")))
+        look_up = Desired(
+            principal.key,
+            ids.IDENTITY if identity else ids.PRINCIPAL,
+            identity or address,
+            existing=True,
+            accompanies=cluster if optional else None,
+        )
+        wiring.add(look_up, wiring.blocks[cluster])
+    return principal
+
+
+def _grant_subnets(wiring: Wiring, cluster: str, pool: str, declared: list[Desired]) -> None:
+    for subnet in filter(None, (prop(wiring.resources[pool].body, field) for field in SUBNET_FIELDS.values())):
+        if covering := [grant.key for grant in declared if _covers(grant, subnet)]:
+            wiring.amend(pool, after=tuple(key for key in covering if not _needs(wiring, key, pool)))
+            continue
+        label = "/".join(subnet.split("/")[-3::2]) if isinstance(subnet, str) else _label(subnet)
+        key = f"{cluster}.subnetGrants.{label}"
+        if key not in wiring.resources:
+            fields = {"principalId": _control_principal(wiring, cluster, optional=True)} | _SERVICE_PRINCIPAL
+            after = wiring.target(subnet, wiring.blocks[pool].node).keys
+            wishes = {"role": "Network Contributor"}
+            grant = Desired(
+                key, ids.GRANT, subnet, {"properties": fields}, wishes=wishes, after=after, accompanies=cluster
+            )
+            wiring.add(grant, wiring.blocks[cluster])
+        wiring.amend(pool, after=(key,))
+
+
+def _covers(grant: Desired, subnet: Any) -> bool:
+    role = grant.wishes["role"]
+    if not (isinstance(role, str) and roles.role_id(role) in roles.MANAGE_NETWORKS):
+        return False
+    return (
+        ids.is_within(subnet, grant.id) if isinstance(subnet, str) and isinstance(grant.id, str) else subnet == grant.id
+    )
+
+
+def _needs(wiring: Wiring, key: str, other: str) -> bool:
+    seen, frontier = set(), [key]
+    while frontier:
+        if (current := frontier.pop()) not in seen:
+            seen.add(current)
+            frontier += wiring.resources[current].needs
+    return other in seen

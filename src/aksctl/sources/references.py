@@ -1,0 +1,90 @@
+"""Reading `${clusters.shop.fqdn}` as a resource's key and a path into its fields."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from aksctl.model import ids
+from aksctl.model.documents import get, key_in
+from aksctl.model.errors import suggestion
+from aksctl.model.fields import READ_ONLY, models
+from aksctl.model.values import Computed, Password, Reference
+from aksctl.sources.expressions import Expressions
+from aksctl.sources.shapes import ENTRY_SHAPES, shapes
+from aksctl.sources.yaml_tree import Node
+
+_MODELS = {
+    "Cluster": "ManagedCluster",
+    "Pool": "AgentPool",
+    "Maintenance": "MaintenanceConfiguration",
+    "Network": "NetworkVirtualNetwork",
+    "Subnet": "NetworkSubnet",
+    "Peering": "NetworkVirtualNetworkPeering",
+}
+_FURTHER_FIELDS = {
+    "Cluster": ("principalId", "kubeletPrincipalId"),
+    "Identity": (
+        "id",
+        "name",
+        "location",
+        "tags",
+        "properties",
+        "principalId",
+        "clientId",
+        "tenantId",
+        "isolationScope",
+    ),
+    "ServicePrincipal": ("clientId", "appId", "principalId", "objectId", "displayName", "password"),
+}
+
+
+def password_of(application_key: str) -> Computed:
+    return Computed(partial(_password, ids.APPLICATION), (Reference(application_key, ("objectId",)),))
+
+
+def _password(resource_type: str, object_id: str) -> Password:
+    return Password(resource_type, f"/applications/{object_id}")
+
+
+class References:
+    def __init__(self, root: Node, expressions: Expressions) -> None:
+        self._expressions = expressions
+        self._declared = {key: (shape, node) for key, shape, node in self._entries(root, "Stack", "")}
+
+    def __call__(self, text: str, node: Node) -> Any:
+        parts = re.sub(r"\[(\d+)\]", r".\1", text).split(".")
+        if parts[0] not in shapes()["Stack"] or len(parts) < 2:
+            return None
+        prefixes = (".".join(parts[:end]) for end in range(len(parts), 1, -1))
+        key = next((prefix for prefix in prefixes if prefix in self._declared), None)
+        if key is None:
+            raise node.error(f"'{text}' names no declared resource.{suggestion('.'.join(parts[:2]), self._declared)}")
+        path = tuple(parts[key.count(".") + 1 :]) or ("id",)
+        shape, declaration = self._declared[key]
+        if shape == "ServicePrincipal" and path == ("password",):
+            return password_of(key)
+        # A resource that passes fields through may well have some that the table lacks.
+        if not {"properties", "apiVersion"} & set(self._expressions.entries(declaration)):
+            _check_path(shape, path, node)
+        return Reference(key, path)
+
+    def _entries(self, node: Node, shape: str, prefix: str) -> Iterator[tuple[str, str, Node]]:
+        given = self._expressions.entries(node) if isinstance(self._expressions.follow(node).value, dict) else {}
+        for section, spelled in shapes()[shape].items():
+            inner = spelled[1:-1]
+            if inner in ENTRY_SHAPES and (child := get(given, section)):
+                for name, entry in self._expressions.entries(child).items():
+                    yield f"{prefix}{section}.{name}", inner, entry
+                    yield from self._entries(entry, inner, f"{prefix}{section}.{name}.")
+
+
+def _check_path(shape: str, path: tuple[str, ...], node: Node) -> None:
+    root = models().get(_MODELS.get(shape, ""), {})
+    known = dict.fromkeys(_FURTHER_FIELDS.get(shape, ()), "any") | models().get(root.get("properties", ""), {}) | root
+    for name in path:
+        if not known:
+            return
+        if (key := key_in(known, name)) is None:
+            raise node.error(f"'{'.'.join(path)}' is not a field of this resource.{suggestion(name, known)}")
+        known = models().get(known[key].removeprefix(READ_ONLY), {})

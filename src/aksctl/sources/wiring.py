@@ -1,0 +1,150 @@
+"""What every section of a stack file needs: where a resource lives, and what a short name stands for."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from aksctl.model import ids
+from aksctl.model.desired import Desired
+from aksctl.model.documents import Json, merged
+from aksctl.model.errors import suggestion
+from aksctl.model.values import Reference
+from aksctl.sources.conform import Block, plain
+from aksctl.sources.shapes import WIRING
+from aksctl.sources.yaml_tree import Node
+
+
+@dataclass(frozen=True)
+class Target:
+    """What a name or an id points to."""
+
+    id: Any
+    key: str | None = None
+    """Set if it is declared in this stack."""
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        return (self.key,) if self.key else ()
+
+
+class Wiring:
+    def __init__(self, root: Block, subscription: str) -> None:
+        self.root = root
+        self.subscription = subscription
+        self.resources: dict[str, Desired] = {}
+        self.blocks: dict[str, Block] = {}
+        self._keys_by_id: dict[str, str] = {}
+        self._keys_by_short_name: dict[str, list[str]] = {}
+
+    def section(self, name: str) -> dict[str, Block]:
+        entries: dict[str, Block] = self.root.get(name, {})
+        return entries
+
+    def add(self, desired: Desired, block: Block) -> Desired:
+        is_addressed = isinstance(desired.id, str) and not desired.existing and "role" not in desired.wishes
+        if is_addressed and (twin := self._keys_by_id.setdefault(desired.id.lower(), desired.key)) != desired.key:
+            raise block.node.error(f"{desired.key} and {twin} are the same resource in Azure.")
+        desired = replace(
+            desired,
+            origin=block.node.where,
+            api_version=block.get("apiVersion", desired.api_version) if is_addressed else None,
+            protect=is_addressed and block.get("protect") is True,
+        )
+        self.resources[desired.key], self.blocks[desired.key] = desired, block
+        return desired
+
+    def name(self, short: str, key: str) -> None:
+        self._keys_by_short_name.setdefault(short, []).append(key)
+
+    def amend(self, key: str, *, body: Json | None = None, after: tuple[str, ...] = (), **fields: Any) -> None:
+        desired = self.resources[key]
+        after = tuple(dict.fromkeys((*desired.after, *after)))
+        self.resources[key] = replace(desired, body=merged(desired.body, body or {}), after=after, **fields)
+
+    def group(self, block: Block) -> Desired:
+        """The group that a resource lives in. It is made if it is missing."""
+        name = block.get("resourceGroup") or self.root.get("resourceGroup")
+        if not name:
+            raise block.node.error("no resourceGroup is given, here or at the top of the file.")
+        owner = block if "resourceGroup" in block else self.root
+        subscription = checked_name(block.get("subscription") or self.subscription, block.at("subscription"))
+        group_id = ids.group_id(subscription, checked_name(name, owner.at("resourceGroup")))
+        if key := self._keys_by_id.get(group_id.lower()):
+            group = self.resources[key]
+        else:
+            key = f"resourceGroups.{name}" + ("" if subscription == self.subscription else f"@{subscription}")
+            tags = {"tags": plain(self.root["tags"])} if self.root.get("tags") else {}
+            group = self.add(Desired(key, ids.GROUP, group_id, tags), Block(owner.at("resourceGroup")))
+            self.name(name, key)
+        if not group.on_create and (location := block.get("location") or self.root.get("location")):
+            self.amend(key, on_create={"location": ids.region(location)})
+        return group
+
+    def top_level(self, section: str, name: str, block: Block, resource_type: str, body: Json) -> Desired:
+        group = self.group(block)
+        resource_id = f"{group.id}/providers/{resource_type}/{azure_name(name, block)}"
+        self.name(name, f"{section}.{name}")
+        body = self.placed(block) | body
+        return self.add(Desired(f"{section}.{name}", resource_type, resource_id, body, after=(group.key,)), block)
+
+    def placed(self, block: Block) -> Json:
+        """Location and tags, with the file's defaults."""
+        location = block.get("location") or self.root.get("location")
+        tags = merged(plain(self.root.get("tags", {})), plain(block.get("tags", {})))
+        return ({"location": ids.region(location)} if location else {}) | ({"tags": tags} if tags else {})
+
+    def child(self, parent: Desired, section: str, name: str, block: Block, resource_type: str, body: Json) -> Desired:
+        resource_id = f"{parent.id}/{ids.name_of(resource_type)}/{azure_name(name, block)}"
+        key = f"{parent.key}.{section}.{name}"
+        return self.add(
+            Desired(key, resource_type, resource_id, body, parent=parent.key, api_version=parent.api_version), block
+        )
+
+    def target(self, value: Any, node: Node, *types: str) -> Target:
+        """Resolve a short name, a key, an id or a reference to one of these types, or to any."""
+        if isinstance(value, Reference) and value.path == ("id",):
+            value = value.key
+        if not isinstance(value, str):
+            return Target(value)
+        wanted = [one.lower() for one in types]
+        if value.startswith("/"):
+            parsed = ids.ResourceId.parse(value := value.rstrip("/"))
+            if parsed is None or (wanted and parsed.type.lower() not in wanted):
+                raise node.error(f"'{value}' is not the id of {types[0] if types else 'a resource'}.")
+            return Target(value, self._keys_by_id.get(value.lower()))
+
+        def fits(key: str) -> bool:
+            return not wanted or self.resources[key].type.lower() in wanted
+
+        keys = list(filter(fits, [value] if value in self.resources else self._keys_by_short_name.get(value, [])))
+        # A group is often named like what it holds, and is meant only when nothing else is.
+        keys = [key for key in keys if self.resources[key].type != ids.GROUP] or keys
+        if len(keys) > 1:
+            raise node.error(f"'{value}' could be {' or '.join(keys)}. Write the one that you mean.")
+        if not keys:
+            known = [short for short, named in self._keys_by_short_name.items() if any(map(fits, named))]
+            raise node.error(
+                f"nothing suitable is declared as '{value}', and it is not a resource id.{suggestion(value, known)}"
+            )
+        return Target(self.resources[keys[0]].id, keys[0])
+
+    def key_of(self, resource_id: str) -> str | None:
+        return self._keys_by_id.get(resource_id.lower())
+
+
+def azure_name(name: str, block: Block) -> str:
+    return checked_name(block.get("name", name), block.at("name"))
+
+
+def checked_name(name: str, node: Node) -> str:
+    if not ids.is_name(name):
+        raise node.error(f"{name!r} cannot be a name in Azure: it is empty, or holds a slash or a control character.")
+    return name
+
+
+def properties(block: Block, *short_keys: str, keep: tuple[str, ...] = ()) -> Json:
+    """A block's Azure fields as the `properties` of a body."""
+    own = {key: value for key, value in block.items() if key in keep or key not in (*WIRING, *short_keys)}
+    if not isinstance(block.get("properties", {}), dict):
+        raise block.at("properties").error("properties takes a map.")
+    found = merged(plain(own), plain(block.get("properties", {})))
+    return {"properties": found} if found else {}
