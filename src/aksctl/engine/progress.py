@@ -8,6 +8,9 @@ from aksctl.cloud.clock import Clock
 from aksctl.engine.plan import Work
 from aksctl.model.report import Event, Failure, Status
 
+_REPEAT_AFTER = 180
+"""Seconds after which a wait is told again, so that a log never falls silent."""
+
 
 class Progress:
     def __init__(self, work: Work, clock: Clock, emit: Callable[[Event], None]) -> None:
@@ -19,6 +22,7 @@ class Progress:
         self._clock = clock
         self._emit = emit
         self._index = 0
+        self._said = 0.0
         self._since: float | None = None
 
     @property
@@ -39,8 +43,8 @@ class Progress:
             self._tell("started")
 
     def say(self, message: str) -> None:
-        if message != self.doing:
-            self.doing = message
+        if message != self.doing or self._clock.now() - self._said >= _REPEAT_AFTER:
+            self.doing, self._said = message, self._clock.now()
             self._tell("waiting", message)
 
     def finish(self, status: Status, error: Failure | None = None, note: str = "") -> None:

@@ -267,7 +267,7 @@ class Cluster(aks.AksKind):
         return [aks.node_group_id(situation.live)]
 
     def uses(self, document: Json, apart: Collection[str]) -> set[str]:
-        pools = [pool for pool in aks.pools_of(document) if pool["id"].lower() not in apart]
+        pools = [pool["properties"] for pool in aks.pools_of(document) if pool["id"].lower() not in apart]
         return super().uses(with_value(document, _PROFILES, pools), apart)
 
     async def explain_stall(self, reader: Reader, situation: Situation) -> str:

@@ -77,7 +77,7 @@ def declared_differences(situation: Situation, unechoed: Mapping[str, Any]) -> I
 def is_unreadable(declared: Any, live: Any, path: Path) -> bool:
     """Whether a fresh read cannot show that this field holds what was sent."""
     if isinstance(declared, Secret):
-        return declared.value != live
+        return bool(declared.value != live)
     if live is None:
         return not is_keyed_text(path) and not same(declared, None)
     return holds(declared, Secret) and same(declared, live, path[-1])

@@ -67,7 +67,8 @@ class Grant(Kind):
     def review(self, situation: Situation) -> Review:
         review = super().review(situation)
         if situation.live is None and situation.desired.accompanies:
-            return Review((replace(review.tasks[0], note=f"added for {situation.desired.accompanies}"),))
+            note = f"{situation.desired.wishes['role']}, which {situation.desired.accompanies} needs"
+            return Review((replace(review.tasks[0], note=note),))
         return review
 
     def echo(self, live: Json) -> Json:

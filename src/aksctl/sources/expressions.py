@@ -131,4 +131,4 @@ class Expressions:
 
 def found(node: Node) -> str:
     """What a node is, without its value, which may be a secret in the wrong place."""
-    return {dict: "a map", list: "a list", str: "text"}.get(type(node.value), "nothing")
+    return {"dict": "a map", "list": "a list", "str": "text"}.get(type(node.value).__name__, "nothing")

@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+
+.PHONY: demo test test-peers lint fields
+
+demo: .venv/.base
+	PATH="$(BIN):$$PATH" scripts/demo.sh --sandbox
+
+test: .venv/.test
+	$(BIN)/pytest -q -n auto
+
+test-peers: .venv/.test
+	tests/peers/install.sh
+	$(BIN)/pytest -q tests/peers
+
+lint: .venv/.lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+fields: .venv/.base
+	$(INSTALL) azure-mgmt-containerservice==41.9.0 azure-mgmt-network==33.2.0
+	$(BIN)/python scripts/generate_fields.py
+
+.venv/.base: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(INSTALL) --editable .
+	touch $@
+
+.venv/.test .venv/.lint: .venv/.%: .venv/.base
+	$(INSTALL) --editable '.[$*]'
+	touch $@

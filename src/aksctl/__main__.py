@@ -1,0 +1,3 @@
+from aksctl.cli import main
+
+main()

@@ -1,0 +1,145 @@
+"""The client: one method for each command. Azure's libraries are loaded by the first call, not by the import."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from aksctl.api.targets import Cluster, PathLike, StackFile, as_stack_file
+from aksctl.model.desired import Options
+from aksctl.model.report import Event, Report
+
+if TYPE_CHECKING:
+    from aksctl.api.commands import Commands
+    from aksctl_sandbox import Sandbox
+
+_DEFAULTS = Options()
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C during a run. The report says what Azure is still doing."""
+
+    def __init__(self, report: Report) -> None:
+        super().__init__()
+        self.report = report
+
+
+class Client:
+    """Settings that are not given come from `environment`, which defaults to the process's.
+
+    `sandbox` is True for the embedded sandbox, or a `Sandbox` of your own. `confirm` sees each plan that would write,
+    and must return True for it to run; without it, every plan runs. `on_event` hears of progress.
+
+    A method that would write gives a report whether it ran, failed or was refused. It raises `InputError` for bad
+    input, and `AksctlError` if Azure cannot be read.
+    """
+
+    def __init__(
+        self,
+        *,
+        cloud: str | None = None,
+        subscription: str | None = None,
+        sandbox: "bool | Sandbox" = False,
+        environment: Mapping[str, str] | None = None,
+        confirm: Callable[[Report], bool] | None = None,
+        on_event: Callable[[Event], None] | None = None,
+    ) -> None:
+        self._where = (cloud, subscription, sandbox, os.environ if environment is None else environment)
+        self._confirm = confirm or (lambda _plan: True)
+        self._on_event = on_event or (lambda _event: None)
+
+    def plan(self, stack: StackFile | PathLike, options: Options = _DEFAULTS, *, out: PathLike | None = None) -> Report:
+        """What `apply` would do. It only reads. `out` saves the plan, unless it is refused."""
+        with self._commands() as commands:
+            return commands.plan(as_stack_file(stack), options, out)
+
+    def apply(
+        self, stack: StackFile | PathLike | None = None, options: Options = _DEFAULTS, *, plan: PathLike | None = None
+    ) -> Report:
+        """With a saved `plan`, the run may not exceed it, and `stack` defaults to the files that it was made from."""
+        with self._commands() as commands:
+            return _ended(commands.apply(None if stack is None else as_stack_file(stack), options, plan))
+
+    def destroy(self, stack: StackFile | PathLike, options: Options = _DEFAULTS) -> Report:
+        with self._commands() as commands:
+            return _ended(commands.change_stack("destroy", as_stack_file(stack), options))
+
+    def adopt(self, stack: StackFile | PathLike, options: Options = _DEFAULTS) -> Report:
+        with self._commands() as commands:
+            return _ended(commands.change_stack("adopt", as_stack_file(stack), options))
+
+    def detach(self, stack: StackFile | PathLike, resource: str) -> list[str]:
+        """Give up a resource, by id or key, with its children. Gives their ids."""
+        with self._commands() as commands:
+            return commands.detach(as_stack_file(stack), resource)
+
+    def scale(
+        self,
+        cluster: Cluster,
+        pool: str,
+        *,
+        count: int | None = None,
+        min_count: int | None = None,
+        max_count: int | None = None,
+        options: Options = _DEFAULTS,
+    ) -> Report:
+        with self._commands() as commands:
+            return _ended(commands.scale(cluster, pool, (count, min_count, max_count), options))
+
+    def upgrade(
+        self,
+        cluster: Cluster,
+        to: str | None = None,
+        *,
+        control_plane_only: bool = False,
+        node_image_only: bool = False,
+        options: Options = _DEFAULTS,
+    ) -> Report:
+        with self._commands() as commands:
+            return _ended(commands.upgrade(cluster, to, control_plane_only, node_image_only, options))
+
+    def start(self, target: Cluster | StackFile, options: Options = _DEFAULTS) -> Report:
+        with self._commands() as commands:
+            return _ended(commands.set_power(target, "Running", options))
+
+    def stop(self, target: Cluster | StackFile, options: Options = _DEFAULTS) -> Report:
+        with self._commands() as commands:
+            return _ended(commands.set_power(target, "Stopped", options))
+
+    def rotate_secret(
+        self, target: Cluster | StackFile, *, secret: str | None = None, options: Options = _DEFAULTS
+    ) -> Report:
+        """Give a cluster's service principal a new secret: this one, the declared one, or else one that is minted."""
+        with self._commands() as commands:
+            return _ended(commands.rotate_secret(target, secret, options))
+
+    def status(self, target: Cluster | StackFile) -> list[dict[str, Any]]:
+        """For each cluster, what `aksctl status -o json` prints."""
+        with self._commands() as commands:
+            return commands.status(target)
+
+    def versions(self, target: Cluster | StackFile | str) -> list[dict[str, Any]]:
+        """For each cluster, or for a location given as text, what `aksctl versions -o json` prints."""
+        with self._commands() as commands:
+            return commands.versions(target)
+
+    def kubeconfig(
+        self, target: Cluster | StackFile, *, path: PathLike | None = None, admin: bool = False
+    ) -> dict[str, Any]:
+        """Merge credentials into a kubeconfig, by default kubectl's. Gives its `path` and the `contexts` written."""
+        with self._commands() as commands:
+            return commands.kubeconfig(target, path, admin)
+
+    @contextmanager
+    def _commands(self) -> Iterator["Commands"]:
+        from aksctl.api.commands import Commands
+        from aksctl.api.session import Settings, open_session
+
+        with open_session(Settings(*self._where)) as session:
+            yield Commands(session, self._confirm, self._on_event)
+
+
+def _ended(report: Report) -> Report:
+    if report.interrupted:
+        raise Interrupted(report)
+    return report

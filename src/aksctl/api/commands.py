@@ -1,0 +1,132 @@
+"""Each command, as a stack that goes through the one engine."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from aksctl.api import clusters, kubeconfig, saved_plan
+from aksctl.api.session import Session
+from aksctl.api.targets import Cluster, PathLike, StackFile
+from aksctl.engine.adoption import detach
+from aksctl.engine.observer import Observer
+from aksctl.engine.record import MemoryStore, Record, Store
+from aksctl.engine.run import Run
+from aksctl.engine.verdict import Goal, make_plan
+from aksctl.kinds import aks
+from aksctl.model.desired import Desired, Options, Stack
+from aksctl.model.errors import InputError, RefusedError
+from aksctl.model.report import Change, Event, Report
+from aksctl.sources import commands as declare
+
+
+class Commands:
+    def __init__(self, session: Session, confirm: Callable[[Report], bool], emit: Callable[[Event], None]) -> None:
+        self.session = session
+        self.confirm = confirm
+        self.emit = emit
+
+    def plan(self, source: StackFile, options: Options, out: PathLike | None) -> Report:
+        stack = self.session.read(source)
+        observer = self._observer(stack, self.session.store(source, stack), options)
+        report = self.session.run(make_plan(observer, "apply")).report()
+        if out is not None and not report.refused:
+            saved_plan.save(Path(out), self.session.record_name(stack), stack, source, options, report)
+        return report
+
+    def apply(self, source: StackFile | None, options: Options, plan: PathLike | None) -> Report:
+        if plan is None:
+            return self.change_stack("apply", source or StackFile(), options)
+        saved = saved_plan.load(Path(plan))
+        source = saved.source(source)
+        stack = self.session.read(source)
+        saved.check_is_for(self.session.record_name(stack))
+        return self._carry_out(
+            "apply", stack, self.session.store(source, stack), saved.allowing(options), saved.changes
+        )
+
+    def change_stack(self, goal: Goal, source: StackFile, options: Options) -> Report:
+        stack = self.session.read(source, need_secrets=goal == "apply")
+        return self._carry_out(goal, stack, self.session.store(source, stack), options)
+
+    def detach(self, source: StackFile, resource: str) -> list[str]:
+        stack = self.session.read(source, need_secrets=False)
+        store = self.session.store(source, stack)
+        with store.lock():
+            record = Record(self.session.record_name(stack), store)
+            if not record.exists:
+                raise RefusedError(f"There is no record at {record.where}, so the stack owns nothing to give up.")
+            return [entry.id for entry in detach(record, resource)]
+
+    def scale(
+        self, cluster: Cluster, pool: str, sizes: tuple[int | None, int | None, int | None], options: Options
+    ) -> Report:
+        return self._without_record(declare.scale(clusters.id_of(self.session, cluster), pool, *sizes), options)
+
+    def upgrade(
+        self, cluster: Cluster, to: str | None, control_plane_only: bool, node_image_only: bool, options: Options
+    ) -> Report:
+        extent = {"control_plane_only": control_plane_only, "node_image_only": node_image_only}
+        version, cluster_id = declare.upgrade_target(to, **extent), clusters.id_of(self.session, cluster)
+        pools = [pool["name"] for pool in aks.pools_of(clusters.read(self.session, cluster_id))]
+        return self._without_record(declare.upgrade(cluster_id, pools, version, **extent), options)
+
+    def set_power(self, target: Cluster | StackFile, power: str, options: Options) -> Report:
+        named = clusters.named_by(self.session, target)
+        return self._without_record(
+            [replace(declare.cluster(one.id, power=power), key=one.key) for one in named], options
+        )
+
+    def rotate_secret(self, target: Cluster | StackFile, secret: str | None, options: Options) -> Report:
+        if isinstance(target, Cluster):
+            declared = clusters.named_by(self.session, target)
+            return self._without_record(clusters.rotations(self.session, declared, secret), options)
+        if secret is not None:
+            raise InputError(
+                "A stack file says where its secret comes from. Change it there, or name the cluster with -g and -n."
+            )
+        stack = self.session.read(target)
+        store = self.session.store(target, stack)
+        with store.lock():
+            record = Record(self.session.record_name(stack), store)
+            rotations = clusters.rotations(self.session, clusters.declared_in(stack), None)
+            report = self._without_record(rotations, options)
+            clusters.note_rotated(record, rotations, report)
+            return report
+
+    def status(self, target: Cluster | StackFile) -> list[dict[str, Any]]:
+        return [
+            clusters.status(self.session, one.id, must_exist=isinstance(target, Cluster))
+            for one in clusters.named_by(self.session, target)
+        ]
+
+    def versions(self, target: Cluster | StackFile | str) -> list[dict[str, Any]]:
+        if isinstance(target, str):
+            return [clusters.regional_versions(self.session, target)]
+        return [clusters.versions(self.session, one) for one in clusters.named_by(self.session, target)]
+
+    def kubeconfig(self, target: Cluster | StackFile, path: PathLike | None, admin: bool) -> dict[str, Any]:
+        named = clusters.named_by(self.session, target)
+        destination = Path(path).expanduser() if path else kubeconfig.default_path(self.session.environment)
+        fetched = [(one.id, clusters.credentials(self.session, one.id, admin=admin)) for one in named]
+        return {"path": str(destination), "contexts": kubeconfig.merge(destination, fetched, admin=admin)}
+
+    def _without_record(self, resources: list[Desired], options: Options) -> Report:
+        return self._carry_out("apply", Stack("", "", "", tuple(resources)), MemoryStore(), options)
+
+    def _carry_out(
+        self, goal: Goal, stack: Stack, store: Store, options: Options, reviewed: Sequence[Change] | None = None
+    ) -> Report:
+        with store.lock():
+            observer = self._observer(stack, store, options)
+            plan = self.session.run(make_plan(observer, goal, reviewed))
+            report = plan.report()
+            if report.refused or (report.changes and not self.confirm(report)):
+                return report
+            return self.session.run(Run(observer, plan, self.emit).execute())
+
+    def _observer(self, stack: Stack, store: Store, options: Options) -> Observer:
+        if options.parallel < 1 or (options.timeout is not None and not options.timeout > 0):
+            raise InputError("--parallel and --timeout must be above 0.")
+        record = Record(self.session.record_name(stack), store)
+        return Observer(self.session.cloud, stack, record, options)

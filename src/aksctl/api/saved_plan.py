@@ -1,0 +1,85 @@
+"""A plan on disk: what was reviewed, and for which stack. It holds no request body and no secret."""
+
+import json
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from aksctl.api.targets import StackFile
+from aksctl.model.desired import Options, Stack
+from aksctl.model.documents import get
+from aksctl.model.errors import InputError, RefusedError
+from aksctl.model.files import write_atomically
+from aksctl.model.record import RecordName
+from aksctl.model.report import Change, Report
+from aksctl.model.values import Secret, atoms
+from aksctl.sources.yaml_tree import read_bytes
+
+FORMAT_VERSION = 1
+_FLAGS = (
+    "prune",
+    "change_address_space",
+    "overwrite_drift",
+    "ignore_disruption_budgets",
+    "replace_pools",
+    "require_checks",
+)
+
+
+@dataclass(frozen=True)
+class SavedPlan:
+    version: int
+    name: RecordName
+    files: list[str]
+    parameters: list[str]
+    secret_parameters: list[str]
+    """Only their names: the values must be given again."""
+    flags: list[str]
+    only: list[str]
+    changes: list[Change]
+
+    def source(self, given: StackFile | None) -> StackFile:
+        parameters = [*self.parameters, *(given.parameters if given else ())]
+        for name in self.secret_parameters:
+            if not any(one.startswith((f"{name}=", "@")) for one in (given.parameters if given else ())):
+                raise InputError(
+                    f"The parameter '{name}' is a secret, so the plan does not hold it. Give -f and -p again."
+                )
+        return StackFile(*(given.files if given else self.files), parameters=parameters)
+
+    def check_is_for(self, name: RecordName) -> None:
+        for part, saved in asdict(self.name).items():
+            if saved.lower() != getattr(name, part).lower():
+                raise RefusedError(f"The plan was made for the {part} {saved}, not {getattr(name, part)}.")
+
+    def allowing(self, options: Options) -> Options:
+        flags = dict.fromkeys(set(self.flags) & set(_FLAGS), True)
+        return replace(options, only=options.only or tuple(self.only), **flags)
+
+
+def save(path: Path, name: RecordName, stack: Stack, source: StackFile, options: Options, report: Report) -> None:
+    secrets = [atom.value for atom in atoms([one.body for one in stack.resources]) if isinstance(atom, Secret)]
+    pairs = [one.partition("=") for one in source.parameters]
+    secret = [key for key, _, value in pairs if value and any(value in one or one in value for one in secrets if one)]
+    saved = SavedPlan(
+        version=FORMAT_VERSION,
+        name=name,
+        files=list(map(str, source.files)),
+        parameters=["".join(pair) for pair in pairs if pair[0] not in secret],
+        secret_parameters=secret,
+        flags=[flag for flag in _FLAGS if getattr(options, flag)],
+        only=list(options.only),
+        changes=list(report.changes),
+    )
+    write_atomically(path, json.dumps(asdict(saved), indent=1).encode() + b"\n")
+
+
+def load(path: Path) -> SavedPlan:
+    try:
+        parsed = json.loads(read_bytes(path, 256 * 2**20))
+        if isinstance(version := get(parsed, "version"), int) and version > FORMAT_VERSION:
+            raise InputError(f"{path} has format {version}, from a newer aksctl. Upgrade aksctl.")
+        return TypeAdapter(SavedPlan).validate_python(parsed)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not a plan that `aksctl plan --out` saved, or is damaged.") from error

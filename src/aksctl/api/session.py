@@ -1,0 +1,114 @@
+"""One command's connection to a cloud: its settings, its event loop and its transport."""
+
+import asyncio
+import math
+from collections.abc import Coroutine, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from aksctl.api.sandbox import embedded, sandbox_handler, sandbox_sign_in
+from aksctl.api.targets import StackFile
+from aksctl.cloud.client import Cloud
+from aksctl.cloud.clock import Clock, VirtualLoop
+from aksctl.cloud.endpoints import is_loopback, manager_url
+from aksctl.cloud.sign_in import az_default_subscription
+from aksctl.cloud.transport import InProcessTransport, Transport, https_transport
+from aksctl.engine.file_store import FileStore
+from aksctl.engine.record import Store
+from aksctl.model.desired import Stack
+from aksctl.model.errors import InputError
+from aksctl.model.record import RecordName
+from aksctl.sources.commands import checked
+from aksctl.sources.stack_file import read_stack
+
+if TYPE_CHECKING:
+    from aksctl_sandbox import Sandbox
+
+_T = TypeVar("_T")
+
+
+@dataclass(frozen=True)
+class Settings:
+    cloud: str | None
+    subscription: str | None
+    sandbox: "bool | Sandbox"
+    environment: Mapping[str, str]
+
+
+class Session:
+    def __init__(self, settings: Settings, resources: ExitStack) -> None:
+        self.environment = settings.environment
+        self._settings = settings
+        self._resources = resources
+        self._sandbox: Sandbox | None = None
+        if settings.sandbox is not False:
+            if settings.cloud:
+                raise InputError("--sandbox and --cloud name two different clouds. Give one.")
+            self._sandbox = resources.enter_context(embedded()) if settings.sandbox is True else settings.sandbox
+        named = settings.cloud or self.environment.get("AKSCTL_CLOUD") or "AzureCloud"
+        self.manager = self._sandbox.base_url if self._sandbox else manager_url(named)
+        scale = self._time_scale()
+        self._clock = Clock(scale or 1)
+        self._runner = asyncio.Runner(loop_factory=VirtualLoop if self._sandbox and not scale else None)
+        resources.enter_context(self._runner)
+
+    def run(self, work: Coroutine[Any, Any, _T]) -> _T:
+        return self._runner.run(work)
+
+    @cached_property
+    def cloud(self) -> Cloud:
+        """Connects on first use, so that bad input is reported before anything is asked of the network."""
+        transport = self.run(self._transport())
+        self._resources.callback(lambda: self.run(transport.close()))
+        credentials = sandbox_sign_in(self._sandbox) if self._sandbox else self.environment
+        return self.run(Cloud.connect(self.manager, credentials, transport, self._clock))
+
+    def subscription(self) -> str:
+        if self._sandbox:
+            return self._settings.subscription or self._sandbox.subscription_id
+        chosen = (
+            self._settings.subscription
+            or self.environment.get("AZURE_SUBSCRIPTION_ID")
+            or az_default_subscription(self.environment)
+        )
+        if not chosen:
+            raise InputError(
+                "No subscription is given. Set AZURE_SUBSCRIPTION_ID, pass --subscription or run `az login`; "
+                "--sandbox needs no account."
+            )
+        return checked(chosen, "subscription")
+
+    def read(self, source: StackFile, *, need_secrets: bool = True) -> Stack:
+        return read_stack(
+            source.files, source.parameters, self.environment, self.subscription, need_secrets=need_secrets
+        )
+
+    def record_name(self, stack: Stack) -> RecordName:
+        return RecordName(stack=stack.name, cloud=self.manager, subscription=stack.subscription, group=stack.group)
+
+    def store(self, source: StackFile, stack: Stack) -> Store:
+        return FileStore(source.files[0].parent / ".aksctl", self.record_name(stack))
+
+    async def _transport(self) -> Transport:
+        return InProcessTransport(sandbox_handler(self._sandbox, self._clock)) if self._sandbox else https_transport()
+
+    def _time_scale(self) -> float | None:
+        if not (spelled := self.environment.get("AKSCTL_TIME_SCALE")):
+            return None
+        try:
+            scale = float(spelled)
+        except ValueError:
+            scale = math.nan
+        if not 0 < scale < math.inf:
+            raise InputError(f"AKSCTL_TIME_SCALE takes a number above 0, not '{spelled}'.")
+        if not (self._sandbox or is_loopback(self.manager)):
+            raise InputError(f"AKSCTL_TIME_SCALE is only for a cloud on loopback, not {self.manager}. Unset it.")
+        return scale
+
+
+@contextmanager
+def open_session(settings: Settings) -> Iterator[Session]:
+    with ExitStack() as resources:
+        yield Session(settings, resources)

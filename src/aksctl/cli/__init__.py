@@ -1,0 +1,48 @@
+"""The command line: a thin front end on `aksctl.api`."""
+
+import signal
+import sys
+import threading
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from aksctl.cli import cluster_commands, sandbox_commands, stack_commands
+
+app = typer.Typer(
+    help="Create, scale, upgrade, prune and destroy AKS clusters from a declaration.",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.add_typer(stack_commands.app)
+app.add_typer(cluster_commands.app)
+app.add_typer(sandbox_commands.app, name="sandbox")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"aksctl {version('aksctl')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    pass
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    if arguments[:1] == ["--sandbox"]:
+        arguments = [*arguments[1:], "--sandbox"]
+    if threading.current_thread() is threading.main_thread():
+        # A CI job that is cancelled deserves the same account as Ctrl-C, even where the shell masks SIGINT.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    app(arguments, prog_name="aksctl")

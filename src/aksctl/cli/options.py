@@ -1,0 +1,73 @@
+"""The flags that several commands share."""
+
+import re
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import BadParameter, Option
+
+from aksctl.api import Cluster, InputError, StackFile
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+    MARKDOWN = "markdown"
+
+
+def _seconds(spelled: str) -> float:
+    if not re.fullmatch(r"\d+(\.\d+)?|(\d+(\.\d+)?[hms])+", spelled, re.ASCII):
+        raise BadParameter("give seconds, or a time such as 90s, 45m or 1h30m")
+    units = {"h": 3600, "m": 60, "s": 1, "": 1}
+    return sum(float(amount) * units[unit] for amount, unit in re.findall(r"([\d.]+)([hms]?)", spelled))
+
+
+Files = Annotated[list[Path] | None, Option("-f", "--file", metavar="FILE", help="Stack file. Repeat it for overlays.")]
+Parameters = Annotated[
+    list[str] | None, Option("-p", "--parameter", metavar="NAME=VALUE", help="A parameter, or @FILE of them.")
+]
+Group = Annotated[str | None, Option("-g", "--resource-group", metavar="GROUP", help="The cluster's resource group.")]
+Name = Annotated[str | None, Option("-n", "--name", metavar="CLUSTER", help="The cluster's name.")]
+
+Yes = Annotated[bool, Option("-y", "--yes", help="Do not ask. Needed where there is no terminal.")]
+Output = Annotated[Format, Option("-o", "--output", case_sensitive=False, help="What goes to standard output.")]
+Sandbox = Annotated[bool, Option("--sandbox", help="Use the embedded simulated Azure.")]
+Cloud = Annotated[
+    str | None, Option("--cloud", metavar="NAME|URL", help="A cloud's name or URL. Default: AKSCTL_CLOUD.")
+]
+Subscription = Annotated[
+    str | None, Option("--subscription", metavar="ID", help="Default: AZURE_SUBSCRIPTION_ID, then az's.")
+]
+
+Prune = Annotated[bool, Option("--prune", help="Delete what the stack owns and no longer declares.")]
+ReplacePools = Annotated[bool, Option("--replace-pools", help="Replace a pool whose create-only field changed.")]
+ChangeAddressSpace = Annotated[bool, Option("--change-address-space", help="Allow removing an address range.")]
+OverwriteDrift = Annotated[bool, Option("--overwrite-drift", help="Allow lowering a count that someone else raised.")]
+IgnoreBudgets = Annotated[bool, Option("--ignore-disruption-budgets", help="Drain nodes whatever the budgets say.")]
+RequireChecks = Annotated[bool, Option("--require-checks", help="Refuse if a check cannot read its data.")]
+Only = Annotated[
+    list[str] | None, Option("--only", metavar="KEY", help="Limit it to this resource, such as pools.work.")
+]
+Parallel = Annotated[int, Option("--parallel", min=1, metavar="N", help="Resources worked on at once.")]
+Timeout = Annotated[
+    float | None, Option("--timeout", parser=_seconds, metavar="TIME", help="Limit for the run, such as 45m.")
+]
+
+
+def stack_file(files: list[Path] | None, parameters: list[str] | None) -> StackFile:
+    return StackFile(*(files or ()), parameters=parameters or ())
+
+
+def cluster(group: str | None, name: str | None) -> Cluster:
+    if group is None or name is None:
+        raise InputError("Name the cluster with -g GROUP and -n CLUSTER.")
+    return Cluster(group, name)
+
+
+def target(
+    group: str | None, name: str | None, files: list[Path] | None, parameters: list[str] | None
+) -> Cluster | StackFile:
+    if bool(files) == (group is not None or name is not None):
+        raise InputError("Name a cluster with -g GROUP and -n CLUSTER, or a stack's clusters with -f FILE.")
+    return stack_file(files, parameters) if files else cluster(group, name)

@@ -1,0 +1,117 @@
+"""What every command does around its call: ask, show progress, print the result and choose the exit status."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+import typer
+from rich.text import Text
+
+from aksctl.api import AksctlError, Client, Interrupted, Report
+from aksctl.cli import plan_view
+from aksctl.cli.markdown_view import markdown
+from aksctl.cli.options import Format
+from aksctl.cli.progress_view import ProgressView
+from aksctl.cli.terminal import console, line, print_json
+
+FAILED, BAD_USAGE, REFUSED, HAS_CHANGES, INTERRUPTED = 1, 2, 3, 4, 130
+
+
+@contextmanager
+def errors_reported(output: Format = Format.TEXT) -> Iterator[None]:
+    try:
+        yield
+    except AksctlError as error:
+        _fail(output, str(error), error.exit_status)
+    except KeyboardInterrupt:
+        _fail(output, "Interrupted. If a run had begun, the same command goes on where it stopped.", INTERRUPTED)
+
+
+def _fail(output: Format, message: str, status: int) -> None:
+    console(errors=True).print(line(("error: ", "bold red"), message))
+    if output is Format.JSON:
+        print_json(Report().to_json() | {"error": {"message": message}})
+    raise typer.Exit(status)
+
+
+@dataclass
+class Invocation:
+    sandbox: bool
+    cloud: str | None
+    subscription: str | None
+    output: Format
+    yes: bool = False
+    only_plan: bool = False
+    _shown: Report | None = field(default=None, init=False)
+    _could_not_ask: bool = field(default=False, init=False)
+
+    @contextmanager
+    def client(self) -> Iterator[Client]:
+        progress = ProgressView()
+        with errors_reported(self.output):
+            try:
+                yield Client(
+                    cloud=self.cloud,
+                    subscription=self.subscription,
+                    sandbox=self.sandbox,
+                    confirm=self._confirm,
+                    on_event=progress,
+                )
+            finally:
+                progress.close()
+
+    def run(self, command: Callable[[Client], Report], *, check: bool = False) -> None:
+        with self.client() as client:
+            try:
+                report = command(client)
+            except Interrupted as interruption:
+                report = interruption.report
+        self._print(report)
+        raise typer.Exit(self._exit_status(report, check))
+
+    def _confirm(self, plan: Report) -> bool:
+        if self.only_plan:
+            return False
+        self._shown = plan
+        self._for_people(plan_view.plan_lines(plan))
+        if self.yes:
+            return True
+        if not (sys.stdin and sys.stdin.isatty()):
+            self._could_not_ask = True
+            return False
+        console(errors=True).print("Go ahead? [y/N] ", end="")
+        return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+    def _print(self, report: Report) -> None:
+        if self._shown is None:
+            if self.output is Format.TEXT or report.refused:
+                self._for_people(plan_view.plan_lines(report))
+        elif report.ran:
+            self._for_people(plan_view.finding_lines(one for one in report.findings if one not in self._shown.findings))
+            for text in plan_view.failure_lines(report):
+                console(errors=True).print(text)
+            self._for_people([plan_view.result_line(report)])
+        else:
+            why = "There is no terminal to ask on; pass --yes." if self._could_not_ask else "Declined."
+            console(errors=True).print(f"{why} Nothing was changed.")
+        if self.output is Format.JSON:
+            print_json(report.to_json())
+        elif self.output is Format.MARKDOWN:
+            print(markdown(report))
+        elif report.ran:
+            self._for_people(plan_view.output_lines(report))
+
+    def _for_people(self, lines: Iterable[Text]) -> None:
+        screen = console(errors=self.output is not Format.TEXT)
+        for text in lines:
+            screen.print(text)
+
+    def _exit_status(self, report: Report, check: bool) -> int:
+        if report.ran:
+            return INTERRUPTED if report.interrupted else FAILED if report.failed else 0
+        if self._could_not_ask:
+            return BAD_USAGE
+        if report.refused or not self.only_plan:
+            return REFUSED
+        return HAS_CHANGES if check and report.changes else 0

@@ -1,0 +1,85 @@
+"""A plan and a run's result, for a person."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from rich.text import Text
+
+from aksctl.api import Change, FieldChange, Finding, Report
+from aksctl.cli.terminal import line, shown
+
+_MARKS = {
+    "create": ("+", "green"),
+    "update": ("~", "yellow"),
+    "upgrade": ("^", "cyan"),
+    "repair": ("!", "magenta"),
+    "replace": ("±", "red"),
+    "delete": ("-", "red"),
+}
+_ID_PREAMBLE = re.compile(r"/subscriptions/[^/]+/resourceGroups/([^/]+)/providers/[^/]+/", re.IGNORECASE)
+_SEVERITIES = {"error": "bold red", "warning": "yellow", "unchecked": "yellow", "note": "dim"}
+
+
+def plan_lines(report: Report) -> Iterator[Text]:
+    for change in report.changes:
+        mark, colour = _MARKS.get(change.action, ("*", "blue"))
+        note = f"  ({change.note})" if change.note else ""
+        yield line((f"{mark} {change.action:<7} ", colour), (change.key, "bold"), (note, "dim"))
+        for field in change.fields:
+            text = f"      {field.path}: {transition(change, field)}"
+            # Where two ids are compared, any part may be the one that differs.
+            yield line(_ID_PREAMBLE.sub(r"\1/", text) if change.action == "create" else text)
+        if change.disruption:
+            yield line((f"      disrupts nodes: {change.disruption}", "bold red"))
+    if report.changes:
+        yield line()
+    yield from finding_lines(report.findings)
+    if report.refused:
+        yield line(("Refused. Nothing was changed.", "bold red"))
+    else:
+        yield line((summary(report), "bold"))
+
+
+def transition(change: Change, field: FieldChange) -> str:
+    after = shown(field.after)
+    return after if change.action == "create" else f"{shown(field.before)} -> {after}"
+
+
+def summary(report: Report) -> str:
+    if not report.changes:
+        return "No changes."
+    counts = ", ".join(
+        f"{count} to {action}" for action, count in Counter(one.action for one in report.changes).items()
+    )
+    disruptive = sum(bool(change.disruption) for change in report.changes)
+    return f"Plan: {counts}." + (f" {disruptive} of these will disrupt nodes." if disruptive else "")
+
+
+def finding_lines(findings: Iterable[Finding]) -> Iterator[Text]:
+    for finding in sorted(findings, key=lambda one: list(_SEVERITIES).index(one.severity)):
+        yield line((f"{finding.severity}: ", _SEVERITIES[finding.severity]), f"{finding.resource}: {finding.message}")
+        if finding.cure:
+            yield line((f"    {finding.cure}", "dim"))
+
+
+def failure_lines(report: Report) -> Iterator[Text]:
+    for change in report.changes:
+        if error := change.error:
+            yield line((f"{change.status}: {change.action} {change.key}", "bold red"))
+            yield line(f"    {error.resource}")
+            yield line(f"    {error.code}: " if error.code else "    ", error.message)
+            yield line((f"    Next: {error.next_step}", "bold"))
+
+
+def result_line(report: Report) -> Text:
+    counts = ", ".join(f"{count} {status}" for status, count in Counter(one.status for one in report.changes).items())
+    verdict = "Interrupted" if report.interrupted else "Failed" if report.failed else "Done"
+    return line((f"{verdict}: {counts}.", "bold red" if report.failed else "bold green"))
+
+
+def output_lines(report: Report) -> Iterator[Text]:
+    if report.outputs:
+        yield line(("Outputs:", "bold"))
+    for name, value in report.outputs.items():
+        yield line(f"    {name}: {shown(value)}")

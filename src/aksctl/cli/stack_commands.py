@@ -1,0 +1,152 @@
+"""The commands that work on a stack file."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from aksctl.api import Options
+from aksctl.api.schema import stack_schema
+from aksctl.cli import options as flag
+from aksctl.cli.options import Format
+from aksctl.cli.outcome import Invocation
+from aksctl.cli.terminal import console, line, print_json
+
+app = typer.Typer()
+
+
+@app.command(epilog="Example: aksctl plan -f stack.yaml -p env=prod --prune")
+def plan(
+    files: flag.Files = None,
+    parameters: flag.Parameters = None,
+    check: Annotated[bool, typer.Option("--check", help="Exit 4 if there are changes.")] = False,
+    out: Annotated[Path | None, typer.Option("--out", metavar="PLAN", help="Save the plan for apply --plan.")] = None,
+    prune: flag.Prune = False,
+    replace_pools: flag.ReplacePools = False,
+    change_address_space: flag.ChangeAddressSpace = False,
+    overwrite_drift: flag.OverwriteDrift = False,
+    ignore_disruption_budgets: flag.IgnoreBudgets = False,
+    require_checks: flag.RequireChecks = False,
+    only: flag.Only = None,
+    output: flag.Output = Format.TEXT,
+    sandbox: flag.Sandbox = False,
+    cloud: flag.Cloud = None,
+    subscription: flag.Subscription = None,
+) -> None:
+    """Show what would change, field by field. It only reads."""
+    options = Options(
+        prune=prune,
+        replace_pools=replace_pools,
+        change_address_space=change_address_space,
+        overwrite_drift=overwrite_drift,
+        ignore_disruption_budgets=ignore_disruption_budgets,
+        require_checks=require_checks,
+        only=tuple(only or ()),
+    )
+    invocation = Invocation(sandbox, cloud, subscription, output, only_plan=True)
+    invocation.run(lambda client: client.plan(flag.stack_file(files, parameters), options, out=out), check=check)
+
+
+@app.command(epilog="Example: aksctl apply -f stack.yaml -f prod.yaml --yes")
+def apply(
+    files: flag.Files = None,
+    parameters: flag.Parameters = None,
+    yes: flag.Yes = False,
+    saved: Annotated[
+        Path | None, typer.Option("--plan", metavar="PLAN", help="Do no more than this saved plan.")
+    ] = None,
+    prune: flag.Prune = False,
+    replace_pools: flag.ReplacePools = False,
+    change_address_space: flag.ChangeAddressSpace = False,
+    overwrite_drift: flag.OverwriteDrift = False,
+    ignore_disruption_budgets: flag.IgnoreBudgets = False,
+    require_checks: flag.RequireChecks = False,
+    only: flag.Only = None,
+    parallel: flag.Parallel = Options.parallel,
+    timeout: flag.Timeout = None,
+    output: flag.Output = Format.TEXT,
+    sandbox: flag.Sandbox = False,
+    cloud: flag.Cloud = None,
+    subscription: flag.Subscription = None,
+) -> None:
+    """Plan, ask, and carry it out."""
+    options = Options(
+        prune=prune,
+        replace_pools=replace_pools,
+        change_address_space=change_address_space,
+        overwrite_drift=overwrite_drift,
+        ignore_disruption_budgets=ignore_disruption_budgets,
+        require_checks=require_checks,
+        only=tuple(only or ()),
+        parallel=parallel,
+        timeout=timeout,
+    )
+    Invocation(sandbox, cloud, subscription, output, yes).run(
+        lambda client: client.apply(
+            flag.stack_file(files, parameters) if files or parameters else None, options, plan=saved
+        )
+    )
+
+
+@app.command(epilog="Example: aksctl destroy -f stack.yaml -p env=dev")
+def destroy(
+    files: flag.Files = None,
+    parameters: flag.Parameters = None,
+    yes: flag.Yes = False,
+    ignore_disruption_budgets: flag.IgnoreBudgets = False,
+    parallel: flag.Parallel = Options.parallel,
+    timeout: flag.Timeout = None,
+    output: flag.Output = Format.TEXT,
+    sandbox: flag.Sandbox = False,
+    cloud: flag.Cloud = None,
+    subscription: flag.Subscription = None,
+) -> None:
+    """Delete what the stack owns."""
+    options = Options(ignore_disruption_budgets=ignore_disruption_budgets, parallel=parallel, timeout=timeout)
+    invocation = Invocation(sandbox, cloud, subscription, output, yes)
+    invocation.run(lambda client: client.destroy(flag.stack_file(files, parameters), options))
+
+
+@app.command(epilog="Example: aksctl adopt -f stack.yaml --only clusters.shop")
+def adopt(
+    files: flag.Files = None,
+    parameters: flag.Parameters = None,
+    yes: flag.Yes = False,
+    only: flag.Only = None,
+    timeout: flag.Timeout = None,
+    output: flag.Output = Format.TEXT,
+    sandbox: flag.Sandbox = False,
+    cloud: flag.Cloud = None,
+    subscription: flag.Subscription = None,
+) -> None:
+    """Take ownership of declared resources that exist."""
+    options = Options(only=tuple(only or ()), timeout=timeout)
+    invocation = Invocation(sandbox, cloud, subscription, output, yes)
+    invocation.run(lambda client: client.adopt(flag.stack_file(files, parameters), options))
+
+
+@app.command(epilog="Example: aksctl detach -f stack.yaml networks.main")
+def detach(
+    resource: Annotated[str, typer.Argument(metavar="ID", help="The resource's id, or its key in the stack.")],
+    files: flag.Files = None,
+    parameters: flag.Parameters = None,
+    yes: Annotated[bool, typer.Option("-y", "--yes", hidden=True)] = False,
+    output: flag.Output = Format.TEXT,
+    sandbox: flag.Sandbox = False,
+    cloud: flag.Cloud = None,
+    subscription: flag.Subscription = None,
+) -> None:
+    """Give up ownership of a resource. Azure is not touched."""
+    with Invocation(sandbox, cloud, subscription, output).client() as client:
+        detached = client.detach(flag.stack_file(files, parameters), resource)
+    if output is Format.JSON:
+        print_json({"detached": detached})
+        return
+    for resource_id in detached:
+        console().print(line(f"Detached {resource_id}"))
+
+
+@app.command(epilog="Example: aksctl schema > aksctl.schema.json")
+def schema() -> None:
+    """Print the stack file's JSON Schema, for editors."""
+    print_json(stack_schema())
