@@ -1,0 +1,20 @@
+import os
+
+import pytest
+
+from tests.world import World
+
+
+@pytest.fixture(autouse=True)
+def fenced(monkeypatch, tmp_path):
+    """No test may see this machine's Azure sign-in, proxy, kubeconfig or sandbox."""
+    for name in list(os.environ):
+        if name.upper().startswith(("AZURE_", "AKSCTL_", "ARM_", "KUBECONFIG")) or name.upper().endswith("_PROXY"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("AKSCTL_SANDBOX_DIR", str(tmp_path / "sandbox"))
+
+
+@pytest.fixture
+def world(tmp_path):
+    return World(tmp_path)
