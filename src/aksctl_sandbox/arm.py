@@ -83,7 +83,7 @@ def page(
     first = int(token[1:] or 0)
     last = 0 if cloud.switches.empty_first_page and not token else first + (size or cloud.switches.page_size)
     document: Json = {"value": [render(item) for item in items[first:last]]}
-    if last < len(items):
+    if last < len(items) or (cloud.switches.empty_last_page and first < len(items)):
         query = without(request.query, [key_like(request.query, "$skiptoken") or ""]) | {"$skiptoken": f"p{last}"}
         document[link] = f"{cloud.base_url}{quote(request.path)}?{urlencode(query, quote_via=quote)}"
     return Reply(200, document)
@@ -139,11 +139,11 @@ def check_preconditions(request: Request, etag: str | None, envelope: Envelope =
         raise Refusal(412, "PreconditionFailed", message, envelope=envelope, details=details)
 
 
-def lose_unsent_fields(resource: Resource | None, sent: Json, properties: Json) -> None:
-    """Takes from the new `properties` the fields that a fault planted and the sent properties leave out."""
+def lose_unsent_fields(resource: Resource | None, sent: Json, body: Json) -> None:
+    """Takes from a resource's new body the fields that a fault planted and the sent body leaves out."""
     for path in resource.notes.get("planted", []) if resource else []:
         if dig(sent, *path) is None:
-            remove(properties, path)
+            remove(body, path)
 
 
 def new_group(subscription: str, name: str, location: str) -> Resource:

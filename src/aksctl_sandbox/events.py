@@ -104,7 +104,7 @@ def _set_fields(cloud: Cloud, resource: Resource, fields: Json) -> None:
         fields = background.conform_fields(resource, fields) or network.conform_fields(resource, fields)
     except Refusal as refusal:
         raise SandboxError(f"set-fields on {resource.id}: {refusal.message}") from None
-    planted = new_paths(resource.properties, fields.get("properties", {}))
+    planted = new_paths({"properties": {}} | resource.body, fields)
     resource.notes["planted"] = [*resource.notes.get("planted", []), *planted]
     resource.body = merged(resource.body, fields)
     _renew_etag(cloud, resource)

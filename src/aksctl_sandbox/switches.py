@@ -47,16 +47,18 @@ class Switches(BaseModel):
     token_lifetime: int = Field(default=3600, gt=0)
     page_size: int = Field(default=100, gt=0)
     empty_first_page: bool = False
+    empty_last_page: bool = False
     throttling: bool = True
     refused_puts_count: bool = True
     aks_retry_after: int | None = Field(default=None, ge=0)
     aks_etags: Literal["by-version", "always", "never"] = "by-version"
 
     # AKS
+    just_deleted_404: Literal["wrapped", "bare"] = "wrapped"
     omitted_fields: Literal["reset", "kept"] = "reset"
     unechoed_fields: list[str] = []
     unlisted_pools: Literal["kept", "deleted"] = "kept"
-    parallel_pool_operations: bool = False
+    parallel_pool_operations: bool = True
     autoscaled_count: Literal["applied", "ignored", "refused"] = "applied"
     autoscaler_needs_count: bool = True
     echoed_identity_values: Literal["refused", "accepted"] = "refused"

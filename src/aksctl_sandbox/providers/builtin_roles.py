@@ -41,6 +41,7 @@ BUILT_IN = {
     "a7ffa36f-339b-4b5c-8bdf-e2c188b2c0eb": Role(f"{_AKS} RBAC Writer"),
     "7f6c6a51-bcf8-42ba-9220-52d62157d7db": Role(f"{_AKS} RBAC Reader"),
     "4633458b-17de-408a-b874-0445c86b69e6": Role("Key Vault Secrets User"),
+    "17d1049b-9a84-46fb-8f53-869881c3d3ab": Role("Storage Account Contributor", ("Microsoft.Storage/*",)),
     "ba92f5b4-2d11-453d-a403-e96b0029c9fe": Role("Storage Blob Data Contributor"),
     "2a2b9908-6ea1-4ae2-8e65-a410df84e7d1": Role("Storage Blob Data Reader"),
     "43d0d8ad-25c7-4714-9337-8ba259a9fe05": Role("Monitoring Reader", ("*/read",)),

@@ -22,6 +22,7 @@ _COLLECTIONS = {APPLICATION: "applications", SERVICE_PRINCIPAL: "servicePrincipa
 _SHAPE = {
     "displayName": str, "uniqueName": str, "appId": str, "tags": [str], "identifierUris": [str],
     "servicePrincipalNames": [str], "owners@odata.bind": [str], "passwordCredentials": [{}], "appRoles": [{}],
+    "web": {"redirectUris": [str]},
 }  # fmt: skip
 _READ_ONLY = ("id", "appId", "createdDateTime", "deletedDateTime", "passwordCredentials", "owners@odata.bind")
 _CLAUSES = (
@@ -196,6 +197,8 @@ def _update(subject: DirectoryObject, sent: Json, raw: Json) -> None:
         raise _bad("A uniqueName cannot be changed.")
     cleared = {name: None for name, value in raw.items() if value is None and name not in _SHAPE}
     subject.body = merged(subject.body, without(cleared | sent, _READ_ONLY))
+    if addresses := dig(sent, "web", "redirectUris"):
+        subject.body["web"]["redirectUriSettings"] = [{"uri": uri, "index": None} for uri in addresses]
     subject.body["appRoles"] = [role | {"origin": subject.kind} for role in subject.body["appRoles"]]
 
 

@@ -27,6 +27,9 @@ def check_scope(cloud: Cloud, request: Request, target: Target) -> None:
     if not target.group or (not target.pattern and request.method == "PUT"):
         return
     group = cloud.get(target.group_key)
+    if group is None and len(target.names) > 1 and request.method in ("GET", "DELETE"):
+        # Azure gives either code for a child whose group has gone, and more often this one.
+        raise Refusal(404, "ResourceNotFound", f"There is no resource '{target.id(1)}'.")
     if group is None:
         raise Refusal(404, "ResourceGroupNotFound", f"There is no resource group '{target.group}'.")
     if request.method in ("PUT", "PATCH"):

@@ -1,5 +1,5 @@
 """Microsoft.ContainerService: clusters, their pools and their other children."""
 
-from aksctl_sandbox.providers.aks import actions, children, clusters, credentials, pools, versions
+from aksctl_sandbox.providers.aks import actions, children, clusters, credentials, machines, mesh, pools, versions
 
-__all__ = ["actions", "children", "clusters", "credentials", "pools", "versions"]
+__all__ = ["actions", "children", "clusters", "credentials", "machines", "mesh", "pools", "versions"]

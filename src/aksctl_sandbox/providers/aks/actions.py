@@ -4,7 +4,7 @@ from aksctl_sandbox import operations
 from aksctl_sandbox.cloud import Cloud
 from aksctl_sandbox.documents import conform, copied, dig
 from aksctl_sandbox.errors import aks_refusal
-from aksctl_sandbox.providers.aks import guards, identities, work
+from aksctl_sandbox.providers.aks import guards, identities, views, work
 from aksctl_sandbox.providers.aks.changes import PoolChange
 from aksctl_sandbox.providers.aks.shapes import (
     CLUSTER_PATH,
@@ -55,7 +55,9 @@ def abort(cloud: Cloud, request: Request, target: Target) -> Reply:
         raise aks_refusal("OperationNotAllowed", f"{resource.name} has no operation that can be aborted.", 409)
     operations.cancel(cloud, running, {"code": "OperationCanceled", "message": "The operation was aborted."})
     work.set_state(resource, "Canceling")
-    return operations.accepted(cloud, operations.start(cloud, request, resource, "aks.abort", Seconds.ABORT))
+    operation = operations.start(cloud, request, resource, "aks.abort", Seconds.ABORT)
+    view = views.pool_view if len(target.names) > 1 else views.cluster_view
+    return operations.accepted(cloud, operation, view(cloud, request, resource))
 
 
 @operations.finisher("aks.abort")

@@ -12,6 +12,9 @@ from aksctl_sandbox.providers.aks.shapes import CLUSTER, CLUSTER_SHAPE, POOL, PO
 from aksctl_sandbox.state import Operation, Resource
 from aksctl_sandbox.wire import Json
 
+_CLUSTER_VERSION = ("kubernetesVersion", "currentKubernetesVersion")
+_POOL_VERSION = ("orchestratorVersion", "currentOrchestratorVersion")
+
 
 def conform_fields(resource: Resource, fields: Json) -> Json | None:
     """Checks fields that a fault sets on a cluster or pool, so that later requests can still work on it."""
@@ -21,6 +24,8 @@ def conform_fields(resource: Resource, fields: Json) -> Json | None:
     properties = fields.get("properties", {})
     if "agentPoolProfiles" in properties:
         raise invalid("agentPoolProfiles", "Aim at a pool by its own id.")
+    for name in properties.keys() & {*_CLUSTER_VERSION, *_POOL_VERSION}:
+        versions.parse(properties[name])
     if "vmSize" in properties and properties["vmSize"].lower() not in compute.SIZES:
         raise invalid("vmSize", f"The sandbox does not know the size {properties['vmSize']}.")
     return fields
@@ -58,13 +63,9 @@ def autoscale(cloud: Cloud, pools: list[Resource], count: int) -> None:
 def set_version(cloud: Cloud, resource: Resource, version: str) -> None:
     """Makes a cluster with its pools, or one pool, run any version at all, as if it had been left there."""
     for each in (resource, *guards.pools_of(cloud, resource)):
-        is_cluster = each.kind == CLUSTER
-        fields = ("kubernetesVersion", "currentKubernetesVersion") if is_cluster else _POOL_VERSION
+        fields = _CLUSTER_VERSION if each.kind == CLUSTER else _POOL_VERSION
         each.properties.update(dict.fromkeys(fields, version))
         each.notes["etag"] = cloud.new_id()
-
-
-_POOL_VERSION = ("orchestratorVersion", "currentOrchestratorVersion")
 
 
 def auto_upgrade(cloud: Cloud, cluster: Resource, event: AutoUpgrade) -> None:

@@ -16,7 +16,7 @@ from aksctl_sandbox.wire import Json
 MAX_POOLS = 100
 _READ_ONLY = (
     "provisioningState", "powerState", "maxAgentPools", "currentKubernetesVersion", "fqdn", "privateFQDN",
-    "azurePortalFQDN", "resourceUID", "status", "privateLinkResources",
+    "azurePortalFQDN", "resourceUID", "status", "privateLinkResources", "controlPlanePluginProfiles",
 )  # fmt: skip
 _BUILT_ELSEWHERE = (
     "agentPoolProfiles",
@@ -47,11 +47,17 @@ _REIMAGING = (
 _DEFAULTS: Json = {
     "powerState": {"code": "Running"},
     "enableRBAC": True,
+    "enableFIPS": False,
+    "hostedSystemProfile": {"enabled": False},
     "supportPlan": "KubernetesOfficial",
     "maxAgentPools": MAX_POOLS,
     "autoUpgradeProfile": {"nodeOSUpgradeChannel": "NodeImage"},
     "securityProfile": {},
-    "storageProfile": {name: {"enabled": True} for name in ("diskCSIDriver", "fileCSIDriver", "snapshotController")},
+    "storageProfile": {
+        "diskCSIDriver": {"enabled": True, "version": "v1"},
+        "fileCSIDriver": {"enabled": True},
+        "snapshotController": {"enabled": True},
+    },
     "oidcIssuerProfile": {"enabled": False},
     "workloadAutoScalerProfile": {},
     "metricsProfile": {"costAnalysis": {"enabled": False}},
@@ -87,21 +93,23 @@ def build(cloud: Cloud, cluster: Resource, existing: Resource | None, body: Json
     cluster.body["properties"] = properties
     if cloud.switches.omitted_fields == "reset" and dig(sent, "apiServerAccessProfile", "authorizedIPRanges") is None:
         remove(properties, ["apiServerAccessProfile", "authorizedIPRanges"])
+    _set_version(cloud, cluster, old)
+    minor = versions.parse(properties["currentKubernetesVersion"]).minor
     properties["networkProfile"] = networking.build_profile(
-        sent.get("networkProfile", {}), old.get("networkProfile", {})
+        sent.get("networkProfile", {}), old.get("networkProfile", {}), minor
     )
     if addons := _addons(old.get("addonProfiles", {}), sent.get("addonProfiles", {})):
         properties["addonProfiles"] = addons
-    arm.lose_unsent_fields(existing, sent, properties)
+    arm.lose_unsent_fields(existing, body, cluster.body)
     cluster.body["sku"] = {"name": "Base", "tier": "Free"} | cluster.body.get("sku", {}) | body.get("sku", {})
     cluster.body |= {"kind": "Base"} | only(body, ["kind", "extendedLocation"])
     if existing:
         _check_update(old, properties)
     else:
         _name_new(cloud, cluster)
-    _fill_profiles(cloud, cluster)
+    _fill_profiles(cloud, cluster, old)
+    _normalise_override(properties)
     _check_combinations(cluster)
-    _set_version(cloud, cluster, old)
     identities.assign(cloud, cluster, existing, body)
 
 
@@ -157,10 +165,24 @@ def _check_update(old: Json, properties: Json) -> None:
             raise unchangeable(".".join(path))
 
 
-def _fill_profiles(cloud: Cloud, cluster: Resource) -> None:
+def _fill_profiles(cloud: Cloud, cluster: Resource, old: Json) -> None:
     properties = cluster.properties
     remove(properties, ["windowsProfile", "adminPassword"])
     remove(properties, ["aadProfile", "serverAppSecret"])
+    network = properties["networkProfile"]
+    if network["networkPlugin"] == "azure" and not networking.routes_pods(network):
+        properties.setdefault("windowsProfile", {"adminUsername": "azureuser"})
+    if "apiServerAccessProfile" in properties:
+        properties["apiServerAccessProfile"].setdefault("enablePrivateCluster", False)
+    if routing := dig(properties, "ingressProfile", "webAppRouting"):
+        routing.setdefault("nginx", {"defaultIngressControllerType": "AnnotationControlled"})
+        routing.pop("identity", None)
+        routing |= only(
+            dig(old, "ingressProfile", "webAppRouting") or {}, ["identity"] if routing.get("enabled") else []
+        )
+    if proxy := properties.get("httpProxyConfig"):
+        own = [properties["fqdn"], "168.63.129.16", "169.254.169.254", "127.0.0.1", "localhost", "konnectivity"]
+        proxy["effectiveNoProxy"] = sorted({*proxy.get("noProxy", []), *own, *network["serviceCidrs"]})
     if "windowsProfile" in properties:
         properties["windowsProfile"].setdefault("enableCSIProxy", True)
     if "aadProfile" in properties:
@@ -172,6 +194,9 @@ def _fill_profiles(cloud: Cloud, cluster: Resource) -> None:
         cluster.notes.setdefault("issuer", cloud.new_id())
         host = f"{cluster.body['location']}.oic.prod-aks.azure.com"
         properties["oidcIssuerProfile"]["issuerURL"] = f"https://{host}/{TENANT_ID}/{cluster.notes['issuer']}/"
+
+
+def _normalise_override(properties: Json) -> None:
     override = dig(properties, "upgradeSettings", "overrideSettings") or {}
     if override.get("forceUpgrade") or override.get("until"):
         until = directory.parse_date(override.get("until", ""))

@@ -6,6 +6,7 @@ from aksctl_sandbox.documents import conform, copied
 from aksctl_sandbox.errors import Refusal, aks_refusal
 from aksctl_sandbox.providers import compute
 from aksctl_sandbox.providers.aks import (
+    automatic,
     cluster_rules,
     guards,
     identities,
@@ -23,14 +24,15 @@ from aksctl_sandbox.routing import Target, route
 from aksctl_sandbox.state import Operation, Resource
 from aksctl_sandbox.wire import Json, Reply, Request
 
+SCALE_SETS_FROM = "2019-08-01"
 CLUSTER_QUOTA = "managedClusters"
-MODE_EXISTS_FROM = "2020-03-01"
 
 
 @route("GET", CLUSTER_PATH)
 def get_cluster(cloud: Cloud, request: Request, target: Target) -> Reply:
     key = target.id().lower()
-    if cloud.now < cloud.state.deleted_clusters.get(key, 0) and not cloud.get(key):
+    just_deleted = cloud.now < cloud.state.deleted_clusters.get(key, 0) and not cloud.get(key)
+    if just_deleted and cloud.switches.just_deleted_404 == "bare":
         raise guards.not_found(f"the managed cluster {target.name}")
     return Reply(200, cluster_view(cloud, request, guards.find_cluster(cloud, target)))
 
@@ -43,6 +45,7 @@ def list_clusters(cloud: Cloud, request: Request, target: Target) -> Reply:
 @route("PUT", CLUSTER_PATH)
 def put_cluster(cloud: Cloud, request: Request, target: Target) -> Reply:
     body, existing = conform(request.body, CLUSTER_SHAPE, malformed), cloud.get(target.id())
+    body = body if existing else automatic.with_presets(body)
     sent = body.get("properties", {})
     draft = _draft(cloud, target, existing)
     draft.body["location"] = arm.checked_location(body, existing)
@@ -107,8 +110,10 @@ def _first_pools(cloud: Cloud, request: Request, draft: Resource, listed: dict[s
         raise invalid("agentPoolProfiles", "A new cluster needs agentPoolProfiles.")
     changes: list[PoolChange] = []
     for name, sent in listed.items():
-        if request.api_version < MODE_EXISTS_FROM and not changes:
+        if request.api_version < pool_rules.MODE_EXISTS_FROM and not changes:
             sent = {"mode": "System"} | sent
+        if request.api_version < SCALE_SETS_FROM:
+            sent = {"type": "AvailabilitySet"} | sent
         pool = pool_rules.build(cloud, request, draft.properties, name, sent, None)
         if pool["currentOrchestratorVersion"] != draft.properties["currentKubernetesVersion"]:
             raise invalid("agentPoolProfile.orchestratorVersion", "A new cluster's pools must have its version.")
@@ -176,7 +181,8 @@ def _pace(draft: Resource, existing: Resource | None, plan: work.Work) -> str:
         plan.seconds += Seconds.UPGRADE_CONTROL_PLANE
         return "Upgrading"
     plan.seconds = plan.seconds + Seconds.UPDATE_POOL if plan.seconds else Seconds.UPDATE_CLUSTER
-    return "Upgrading" if any(change.reimages for change in plan.changes) else "Updating"
+    states = set(map(work.pool_state, plan.changes))
+    return next((state for state in ("Upgrading", "Scaling") if state in states), "Updating")
 
 
 @route("PATCH", CLUSTER_PATH)

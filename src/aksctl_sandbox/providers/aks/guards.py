@@ -9,7 +9,7 @@ from aksctl_sandbox.routing import Target
 from aksctl_sandbox.state import Resource
 from aksctl_sandbox.wire import Json
 
-# For this long after a delete, Resource Manager still passes reads on to AKS, whose 404 has another shape.
+# For this long after a delete, Resource Manager may still pass reads on to AKS, whose 404 has another shape.
 REMEMBERED_SECONDS = 60
 
 

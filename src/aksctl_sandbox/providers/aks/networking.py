@@ -10,6 +10,7 @@ from aksctl_sandbox.providers.network import common as network
 from aksctl_sandbox.state import Resource
 from aksctl_sandbox.wire import Json
 
+OVERLAY_BY_DEFAULT_FROM = 30
 _RESERVED = [ip_network(text) for text in ("169.254.0.0/16", "172.30.0.0/16", "172.31.0.0/16", "192.0.2.0/24")]
 _CREATE_ONLY = ("serviceCidr", "dnsServiceIP", "networkMode")
 _OUTBOUND_SOURCES = ("managedOutboundIPs", "outboundIPs", "outboundIPPrefixes")
@@ -17,16 +18,24 @@ _IPV6_RANGES = {"podCidrs": "fd12:3456:789a::/64", "serviceCidrs": "fd12:3456:78
 _REIMAGING = ("networkPluginMode", "networkPolicy", "networkDataplane", "ipFamilies")
 
 
-def build_profile(sent: Json, old: Json) -> Json:
+def build_profile(sent: Json, old: Json, minor: int) -> Json:
     sent = without_blanks(sent)
     profile = merged(old, sent, whole=_OUTBOUND_SOURCES)
     if "networkPlugin" not in profile:
-        profile = {"networkPlugin": "azure", "networkPluginMode": "overlay"} | profile
+        overlay = minor >= OVERLAY_BY_DEFAULT_FROM or "networkPluginMode" in profile
+        profile |= (
+            {"networkPlugin": "azure", "networkPluginMode": "overlay"} if overlay else {"networkPlugin": "kubenet"}
+        )
     if profile["networkPlugin"] == "azure":
         profile.setdefault("networkDataplane", "azure")
     cilium = profile.get("networkDataplane") == "cilium"
     defaults = {"loadBalancerSku": "standard", "outboundType": "loadBalancer", "ipFamilies": ["IPv4"]}
-    profile = defaults | {"networkPolicy": "none"} | profile | ({"networkPolicy": "cilium"} if cilium else {})
+    profile = (
+        defaults
+        | {"networkPolicy": "none", "podLinkLocalAccess": "IMDS"}
+        | profile
+        | ({"networkPolicy": "cilium"} if cilium else {})
+    )
     _fill_ranges(profile, sent)
     _fill_outbound(profile, sent)
     _check_ranges(profile)

@@ -59,7 +59,8 @@ def _provision_identities(cloud: Cloud, cluster: Resource, group: Resource) -> N
     if not identities.kubelet_of(cluster):
         properties["identityProfile"] = {"kubeletidentity": made(f"{cluster.name}-agentpool")}
     for name, addon in properties.get("addonProfiles", {}).items():
-        if addon.get("enabled") and name.lower() in _ADDONS_WITH_IDENTITY:
+        uses_cluster_identity = (dig(addon, "config", "useAADAuth") or "").lower() == "true"
+        if addon.get("enabled") and name.lower() in _ADDONS_WITH_IDENTITY and not uses_cluster_identity:
             addon["identity"] = made(f"{name.lower()}-{cluster.name}")
     if dig(properties, "ingressProfile", "webAppRouting", "enabled"):
         properties["ingressProfile"]["webAppRouting"]["identity"] = made(f"webapprouting-{cluster.name}")

@@ -16,6 +16,7 @@ from aksctl_sandbox.wire import Json, Request
 MAX_NODES = 1000
 ROLLBACK_SECONDS = 7 * 86400
 IMAGE_WRITABLE_FROM = "2026-09-01"
+MODE_EXISTS_FROM = "2020-03-01"
 SPOT_LABEL = "kubernetes.azure.com/scalesetpriority"
 
 _READ_ONLY = ("name", "eTag", "provisioningState", "currentOrchestratorVersion", "nodeImageVersion", "status")
@@ -76,16 +77,18 @@ def build(cloud: Cloud, request: Request, cluster: Json, name: str, sent: Json, 
     meant, old = _meant(sent), existing.properties if existing else {}
     kept = old if cloud.switches.omitted_fields == "kept" else only(old, _KEPT_IF_OMITTED)
     pool = merged(merged(_defaults(cluster, old | meant), kept), meant, whole=("tags", "nodeLabels", *_CREATE_ONLY))
-    arm.lose_unsent_fields(existing, sent, pool)
+    arm.lose_unsent_fields(existing, {"properties": sent}, {"properties": pool})
     if not pool.get("enableAutoScaling"):
         pool = without(pool, [bound for bound in ("minCount", "maxCount") if not meant.get(bound)])
     if existing:
+        pool.setdefault("enableAutoScaling", False)
         _check_update(cloud, old, pool, sent)
     else:
         _check_new(cloud, cluster, name, pool, meant)
     _set_version(cloud, request, cluster, pool, sent, existing)
     _check_counts(pool, old)
-    _check_mode(pool, old)
+    if request.api_version >= MODE_EXISTS_FROM:
+        _check_mode(pool, old)
     _check_upgrade_settings(pool)
     _check_labels(pool, old)
     return {key: value for key, value in pool.items() if value or key not in ("tags", "nodeLabels", "nodeTaints")}

@@ -105,6 +105,7 @@ CLUSTER_SHAPE: Json = TRACKED | {
         },
         "upgradeSettings": {"overrideSettings": {"forceUpgrade": bool, "until": str}},
         "nodeProvisioningProfile": {"mode": ("Manual", "Auto")},
+        "serviceMeshProfile": {"istio": {"revisions": [str]}},
         "httpProxyConfig": {"noProxy": [str]},
         "status": _STATUS,
     },

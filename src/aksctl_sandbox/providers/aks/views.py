@@ -3,10 +3,14 @@
 from aksctl_sandbox.cloud import Cloud
 from aksctl_sandbox.documents import key_like, without
 from aksctl_sandbox.faults import NullAddonConfig, PoolOrder
-from aksctl_sandbox.providers.aks import guards
+from aksctl_sandbox.providers.aks import api_versions, guards
 from aksctl_sandbox.state import Resource
 from aksctl_sandbox.wire import Json, Request
 
+_CONTROL_PLANE_PLUGINS = (
+    "azure-monitor-metrics-ccp", "gpu-provisioner", "karpenter", "kubelet-serving-csr-approver",
+    "live-patching-controller", "static-egress-controller",
+)  # fmt: skip
 _FIRST_WITH_ETAGS = "2024-02"
 _LAST_STABLE_SEEN_WITHOUT_ETAGS = "2025-08-01"
 
@@ -15,7 +19,7 @@ def _shows_etags(cloud: Cloud, request: Request) -> bool:
     if cloud.switches.aks_etags != "by-version":
         return cloud.switches.aks_etags == "always"
     version = request.api_version
-    return version > (_FIRST_WITH_ETAGS if version.endswith("preview") else _LAST_STABLE_SEEN_WITHOUT_ETAGS)
+    return version > (_FIRST_WITH_ETAGS if api_versions.is_preview(version) else _LAST_STABLE_SEEN_WITHOUT_ETAGS)
 
 
 def _pool_properties(cloud: Cloud, request: Request, pool: Resource) -> Json:
@@ -24,7 +28,7 @@ def _pool_properties(cloud: Cloud, request: Request, pool: Resource) -> Json:
         properties["count"] = 0
     if _shows_etags(cloud, request):
         properties["eTag"] = pool.notes["etag"]
-    return properties
+    return api_versions.as_of(request.api_version, properties, of_pool=True)
 
 
 def pool_view(cloud: Cloud, request: Request, pool: Resource) -> Json:
@@ -40,10 +44,13 @@ def cluster_view(cloud: Cloud, request: Request, cluster: Resource) -> Json:
             pools.reverse()
         elif isinstance(fault, NullAddonConfig) and fault.covers(cluster.key):
             properties["addonProfiles"] = _without_config(properties.get("addonProfiles", {}), fault)
+    if api_versions.is_preview(request.api_version):
+        # Previews show fields that no reference describes.
+        properties["controlPlanePluginProfiles"] = {name: {"enableV2": True} for name in _CONTROL_PLANE_PLUGINS}
     document = cluster.body | {"properties": properties}
     if _shows_etags(cloud, request) and properties["provisioningState"] != "Creating":
         document["eTag"] = cluster.notes["etag"]
-    return document
+    return api_versions.as_of(request.api_version, document, of_pool=False)
 
 
 def _without_config(addons: Json, fault: NullAddonConfig) -> Json:

@@ -90,6 +90,7 @@ def put_vnet(cloud: Cloud, request: Request, target: Target) -> Reply:
 
     guid = vnet.properties.get("resourceGuid") or cloud.new_id()
     vnet.body["properties"] = _DEFAULTS | without(sent, ["subnets", "virtualNetworkPeerings"]) | {"resourceGuid": guid}
+    arm.lose_unsent_fields(existing, body, vnet.body)
     arm.set_tags(cloud.add(vnet), tags)
     for child in dropped:
         cloud.remove(child)

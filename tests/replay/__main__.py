@@ -1,0 +1,20 @@
+"""Prints the replay's figures and disagreements. An argument keeps only the scenarios whose file name holds it."""
+
+import sys
+
+from tests.replay.player import replay
+from tests.replay.recordings import RECORDINGS, scenarios
+
+if not RECORDINGS.is_dir():
+    sys.exit(f"There are no recordings in {RECORDINGS}.")
+tally = replay(scenarios(*sys.argv[1:2]))
+print(f"{tally.exchanges:,} exchanges\n")
+for measure, score in sorted(tally.scores.items()):
+    print(f"{measure:<52}{score}")
+for title, counts in (("Exchanges left out", tally.left_out), ("Left out of the fields", tally.fields_left_out)):
+    print(f"\n{title}")
+    for reason, count in counts.most_common():
+        print(f"{count:>7,}  {reason}")
+print("\nDisagreements: the sandbox's answer, for Azure's, and the first example")
+for heading, places in sorted(tally.disagreements.items(), key=lambda item: (item[0][:5], -len(item[1]))):
+    print(f"{len(places):>7,}  {heading}  [{places[0][:200].strip()}]")
