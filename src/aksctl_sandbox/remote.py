@@ -3,6 +3,7 @@
 import json
 import os
 import ssl
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from http.client import HTTPException, HTTPSConnection
@@ -16,7 +17,7 @@ from aksctl_sandbox.faults import parse_fault
 from aksctl_sandbox.wire import CONTROL_PREFIX, Headers, LogEntry, Response
 
 
-class Control:
+class Control(ABC):
     """What can be done to a sandbox from outside, through its control routes."""
 
     def stage(self, *faults: Mapping[str, Any]) -> None:
@@ -55,8 +56,8 @@ class Control:
             raise SandboxError(response.json()["error"]["message"])
         return response.json()
 
-    def _send(self, method: str, path: str, document: Any) -> Response:
-        raise NotImplementedError
+    @abstractmethod
+    def _send(self, method: str, path: str, document: Any) -> Response: ...
 
 
 class RunningServer(Control):

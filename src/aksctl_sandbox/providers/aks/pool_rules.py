@@ -230,8 +230,8 @@ def _check_upgrade_settings(pool: Json) -> None:
             raise invalid(f"{target}.maxSurge", "A spot pool cannot surge.")
     elif bool(surges) == bool(shrinks):
         raise invalid(target, "Exactly one of maxSurge and maxUnavailable must be above 0.")
-    if not 1 <= settings.get("drainTimeoutInMinutes", 30) <= 1440:
-        raise invalid(f"{target}.drainTimeoutInMinutes", "drainTimeoutInMinutes must be from 1 to 1440.")
+    if not 5 <= settings.get("drainTimeoutInMinutes", 30) <= 1440:
+        raise invalid(f"{target}.drainTimeoutInMinutes", "drainTimeoutInMinutes must be from 5 to 1440.")
     if not 0 <= settings.get("nodeSoakDurationInMinutes", 0) <= 30:
         raise invalid(f"{target}.nodeSoakDurationInMinutes", "nodeSoakDurationInMinutes must be from 0 to 30.")
 
