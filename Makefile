@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test test-peers lint fields
+.PHONY: demo test test-peers test-install lint fields
 
 demo: .venv/.base
 	PATH="$(BIN):$$PATH" scripts/demo.sh --sandbox
@@ -13,6 +13,9 @@ test: .venv/.test
 test-peers: .venv/.test
 	tests/peers/install.sh
 	$(BIN)/pytest -q tests/peers
+
+test-install:
+	PYTHON=$(PYTHON) scripts/check_install.sh
 
 lint: .venv/.lint
 	$(BIN)/ruff check .

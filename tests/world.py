@@ -39,7 +39,9 @@ def statuses(report):
 
 
 def findings(report, severity="error"):
-    return " | ".join(f"{one.resource}: {one.message} {one.cure}" for one in report.findings if one.severity == severity)
+    return " | ".join(
+        f"{one.resource}: {one.message} {one.cure}" for one in report.findings if one.severity == severity
+    )
 
 
 def failure(report):
@@ -88,7 +90,9 @@ class World:
 
     def declare(self, declaration=None, **parameters):
         if declaration is not None:
-            self.file.write_text(declaration if isinstance(declaration, str) else yaml.safe_dump(declaration, sort_keys=False))
+            self.file.write_text(
+                declaration if isinstance(declaration, str) else yaml.safe_dump(declaration, sort_keys=False)
+            )
         return StackFile(self.file, parameters=parameters)
 
     def plan(self, declaration=None, **options):
@@ -177,8 +181,11 @@ class World:
         pools = {"system": {"mode": "System", "count": 2}} | (pools or {})
         profiles = [{"name": name, "mode": "User", "vmSize": SIZE, "count": 1} | one for name, one in pools.items()]
         properties = {"dnsPrefix": "shop", "kubernetesVersion": version, "agentPoolProfiles": profiles} | properties
-        identity = {} if "servicePrincipalProfile" in properties else {"identity": identity or {"type": "SystemAssigned"}}
-        self.send("PUT", self.group, {"location": "westeurope"})
+        identity = (
+            {} if "servicePrincipalProfile" in properties else {"identity": identity or {"type": "SystemAssigned"}}
+        )
+        if self.get(self.group) is None:
+            self.send("PUT", self.group, {"location": "westeurope"})
         return self.send("PUT", self.cluster, {"location": "westeurope", "properties": properties} | identity)
 
     def pools(self):

@@ -20,7 +20,7 @@ class _Loader(yaml.SafeLoader):
     """Leaves timestamps as text, so that they are written back as they were."""
 
 
-_Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda loader, node: loader.construct_yaml_str(node))
+_Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda loader, node: node.value)
 
 
 def default_path(environment: Mapping[str, str]) -> Path:

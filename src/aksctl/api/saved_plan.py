@@ -23,6 +23,7 @@ _FLAGS = (
     "overwrite_drift",
     "ignore_disruption_budgets",
     "replace_pools",
+    "check_cluster",
     "require_checks",
 )
 

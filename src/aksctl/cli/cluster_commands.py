@@ -26,6 +26,7 @@ def scale(
     maximum: Annotated[int | None, typer.Option("--max", metavar="N", help="The autoscaler's upper bound.")] = None,
     yes: flag.Yes = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the plan.")] = False,
+    check_cluster: flag.CheckCluster = False,
     require_checks: flag.RequireChecks = False,
     timeout: flag.Timeout = None,
     output: flag.Output = Format.TEXT,
@@ -34,7 +35,7 @@ def scale(
     subscription: flag.Subscription = None,
 ) -> None:
     """Change the size of one pool of any cluster."""
-    options = Options(require_checks=require_checks, timeout=timeout)
+    options = Options(check_cluster=check_cluster, require_checks=require_checks, timeout=timeout)
     Invocation(sandbox, cloud, subscription, output, yes, only_plan=dry_run).run(
         lambda client: client.scale(
             flag.cluster(group, name), pool, count=count, min_count=minimum, max_count=maximum, options=options
@@ -52,6 +53,7 @@ def upgrade(
     yes: flag.Yes = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the plan.")] = False,
     ignore_disruption_budgets: flag.IgnoreBudgets = False,
+    check_cluster: flag.CheckCluster = False,
     require_checks: flag.RequireChecks = False,
     timeout: flag.Timeout = None,
     output: flag.Output = Format.TEXT,
@@ -61,7 +63,10 @@ def upgrade(
 ) -> None:
     """Upgrade any cluster, across any number of minors."""
     options = Options(
-        ignore_disruption_budgets=ignore_disruption_budgets, require_checks=require_checks, timeout=timeout
+        ignore_disruption_budgets=ignore_disruption_budgets,
+        check_cluster=check_cluster,
+        require_checks=require_checks,
+        timeout=timeout,
     )
     Invocation(sandbox, cloud, subscription, output, yes, only_plan=dry_run).run(
         lambda client: client.upgrade(

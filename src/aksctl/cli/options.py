@@ -45,6 +45,7 @@ ReplacePools = Annotated[bool, Option("--replace-pools", help="Replace a pool wh
 ChangeAddressSpace = Annotated[bool, Option("--change-address-space", help="Allow removing an address range.")]
 OverwriteDrift = Annotated[bool, Option("--overwrite-drift", help="Allow lowering a count that someone else raised.")]
 IgnoreBudgets = Annotated[bool, Option("--ignore-disruption-budgets", help="Drain nodes whatever the budgets say.")]
+CheckCluster = Annotated[bool, Option("--check-cluster", help="Also check inside the cluster, as its user.")]
 RequireChecks = Annotated[bool, Option("--require-checks", help="Refuse if a check cannot read its data.")]
 Only = Annotated[
     list[str] | None, Option("--only", metavar="KEY", help="Limit it to this resource, such as pools.work.")

@@ -36,11 +36,8 @@ def _covers(approved: Change, change: Change) -> bool:
         return False
     if change.action not in (approved.action, "wait", *_ALSO_ALLOWS.get(approved.action, ())):
         return False
-    allowed = {one.path.lower(): one for one in approved.fields}
-    return all(
-        one.path.lower() in allowed and _covers_field(allowed[one.path.lower()], one, change.action)
-        for one in change.fields
-    )
+    allowed = {one.path: one for one in approved.fields}
+    return all(one.path in allowed and _covers_field(allowed[one.path], one, change.action) for one in change.fields)
 
 
 def _covers_field(approved: FieldChange, field: FieldChange, action: Action) -> bool:

@@ -184,8 +184,9 @@ class Convergence:
 
     async def _approve(self, step: Step, situation: Situation) -> None:
         change = step.task.change(situation)
-        # A create's fields are the declaration's, which cannot have changed since the plan.
-        index = approval_of(replace(change, fields=()) if change.action == "create" else change, self.work.changes)
+        # An approved create covers the whole declaration, unless someone else has made the resource meanwhile.
+        is_our_create = self.work.planned.does("create") and (situation.live is None or situation.owned)
+        index = approval_of(replace(change, fields=()) if is_our_create else change, self.work.changes)
         if index is None:
             message = f"Azure has changed since the plan, and going on would exceed it: {describe(change)}."
             raise WorkFailedError("PlanExceeded", message, "Run the command again to review a new plan.")

@@ -3,12 +3,10 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Callable, Coroutine, Iterable, Mapping, Sequence
-from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 from aksctl.kinds import kind_for
 from aksctl.model.desired import Desired
-from aksctl.model.errors import InputError
 
 Edges = Mapping[str, Iterable[str]]
 
@@ -17,13 +15,6 @@ class Graph:
     def __init__(self, resources: Sequence[Desired]) -> None:
         self.resources = {desired.key: desired for desired in resources}
         self.needs = {desired.key: desired.needs for desired in resources}
-        try:
-            TopologicalSorter(self.needs).prepare()
-        except CycleError as error:
-            circle = error.args[1][::-1]
-            raise InputError(
-                f"{self.resources[circle[0]].origin}: these need each other in a circle: {' -> '.join(circle)}."
-            ) from error
         self.children: dict[str, list[Desired]] = defaultdict(list)
         for desired in resources:
             if (

@@ -8,6 +8,7 @@ from aksctl.engine.graph import reachable, walk
 from aksctl.engine.observer import MissingFieldError, Observer
 from aksctl.engine.plan import Plan, Work
 from aksctl.kinds import kind_for
+from aksctl.kinds.base import id_prefixes
 from aksctl.kinds.patience import next_step
 from aksctl.kinds.reader import Reader
 from aksctl.model.desired import Desired
@@ -127,7 +128,7 @@ class _Planner:
             return Review(findings=() if desired.parent else (kind.not_found(missing),))
         review = kind.review(situation)
         tasks, findings = review.tasks, (*review.findings, *unverified(situation))
-        if situation.id.lower() in self.observer.vanishing:
+        if self.observer.vanishing.intersection(id_prefixes(situation.id)) == {situation.id.lower()}:
             tasks = (Task("wait", note="it is being deleted"), *tasks)
         elif is_busy(situation.live):
             tasks = (Task("wait", note=f"it reads {state_of(situation.live)}"), *tasks)

@@ -127,7 +127,7 @@ async def _plan_deletes(reader: Reader, plan: Plan, owned: list[Situation]) -> N
     works = _in_deleting_order(owned)
     staying = [*plan.staying, *(work.planned for work in plan.works)]
     now = [replace(one, expected=one.situation.live or {}) for one in staying]
-    going = with_footprints(owned)
+    going: set[str] = set()
     spared: dict[str, Situation] = {}
     for work in works:
         situation, kind = work.planned.situation, kind_for(work.desired.type)
@@ -137,12 +137,12 @@ async def _plan_deletes(reader: Reader, plan: Plan, owned: list[Situation]) -> N
         )
         if reason:
             spared[work.name] = situation
-            going -= {work.name}
             plan.findings.append(kept(situation, reason))
             continue
         for protected in (one.planned.situation for one in (work, *work.riders) if one.desired.protect):
             cure = "Declare it with `protect: false` first."
             plan.findings.append(protected.finding("error", "protect", "It is protected from deletion.", cure))
+        going |= with_footprints(one.planned.situation for one in (work, *work.riders))
         review = kind.review_delete(situation, going)
         plan.findings += review.findings
         early = kind.deleted_first and not work.waits_for and not users_of(situation, now, ())

@@ -108,23 +108,19 @@ class Run:
         """Work that did not succeed, and that this work depends on."""
         others = [self.progress[name].work for name in work.waits_for if name in self.progress]
         if work.mode == "delete" and not work.early:
-            # What is pruned may be giving way to something under a new name, which has to be there first.
-            others += [
-                other
-                for other in self.plan.works
-                if other.mode == "converge"
-                and other.desired.type == work.desired.type
-                and other.planned.does("create", "repair", "wait")
-            ]
+            others += [other for other in self.plan.works if other.changes and self._must_precede(other, work)]
+        unfinished = (other for other in others if other.changes[-1].status != "succeeded")
         return next(
-            (
-                other
-                for other in others
-                if other.changes[-1].status != "succeeded"
-                and not (other.name == work.desired.parent and _is_failed_repair(other))
-            ),
-            None,
+            (one for one in unfinished if not (one.name == work.desired.parent and _is_failed_repair(one))), None
         )
+
+    def _must_precede(self, other: Work, pruned: Work) -> bool:
+        """What is pruned may be giving way to something under a new name, or still serve a move that is half done."""
+        if other.mode != "converge":
+            return False
+        entry = self.observer.record.get(other.planned.situation.id)
+        may_succeed_it = other.desired.type == pruned.desired.type and other.planned.does("create", "repair", "wait")
+        return may_succeed_it or bool(entry and entry.owed)
 
     async def _perform(self, progress: Progress) -> None:
         work, observer = progress.work, self.observer

@@ -291,5 +291,5 @@ def _leaves_principal(situation: Situation) -> bool:
 def _with_one_identity(cluster: Json, situation: Situation, tasks: tuple[Task, ...]) -> Json:
     """A cluster has exactly one identity, so a declared one takes the place of the old."""
     if any(is_under(one, "identity") for task in tasks for one in task.differences):
-        return with_value(cluster, ("identity",), get(situation.desired.body, "identity"))
+        return with_value(without(cluster, _PRINCIPAL), ("identity",), get(situation.desired.body, "identity"))
     return cluster

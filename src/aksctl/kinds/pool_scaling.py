@@ -19,13 +19,23 @@ def is_autoscaled(situation: Situation) -> bool:
 
 def with_scaling_rules(situation: Situation, differences: list[Difference]) -> list[Difference]:
     autoscaled = is_autoscaled(situation)
-    # A stopped pool reads a count of 0, and gets its own back when it starts.
-    owns_count = not autoscaled and not aks.is_stopped(situation.live)
+    owns_count = not autoscaled and not _hides_count(situation)
     kept = [_marked(situation, one) for one in differences if one.name != "count" or owns_count]
     if any(one.name == "enableAutoScaling" for one in kept) and not autoscaled:
         bounds = {name: prop(situation.live, name) for name in _BOUNDS}
         kept += [Difference(("properties", name), bound, None) for name, bound in bounds.items() if bound is not None]
     return kept
+
+
+def _stays_stopped(situation: Situation) -> bool:
+    return aks.is_stopped(situation.live) and aks.is_stopped(merged(situation.live, situation.desired.body))
+
+
+def _hides_count(situation: Situation) -> bool:
+    """A stopped pool reads a count of 0, so only a declaration that has changed is known to differ."""
+    if not _stays_stopped(situation) or aks.node_count(situation.live) or situation.desired.wishes.get("exactCount"):
+        return False
+    return declared_before(situation, "properties", "count")[:1] in ([], [prop(situation.desired.body, "count")])
 
 
 def scaling_findings(situation: Situation, differences: list[Difference]) -> Iterator[Finding]:
@@ -47,8 +57,20 @@ def scaling_findings(situation: Situation, differences: list[Difference]) -> Ite
             yield situation.finding("error", "autoscaler", message, "Leave count out.")
     if aks.is_system(after) and differences and prop(body, "minCount" if autoscaled else "count") == 0:
         yield situation.finding("error", "system-pool", "A System pool needs at least one node.", "Ask for 1 or more.")
-    if situation.live and aks.is_stopped(situation.live) and situation.desired.wishes.get("exactCount"):
-        yield situation.finding("error", "stopped", "The pool is stopped.", "Start it before scaling it.")
+    if (
+        _stays_stopped(situation)
+        and not aks.is_stopped(situation.parent)
+        and any(one.name == "count" for one in differences)
+    ):
+        cure = "Declare `powerState: {code: Running}` to start it."
+        yield situation.finding("error", "stopped", "The pool is stopped, so it cannot be scaled.", cure)
+    elif (
+        _hides_count(situation)
+        and not autoscaled
+        and prop(body, "count")
+        and not declared_before(situation, "properties", "count")
+    ):
+        yield situation.finding("warning", "stopped", "Its count cannot be compared until it is started.")
     yield from _drift_refusals(situation, differences)
 
 

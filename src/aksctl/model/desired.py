@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 from aksctl.model.documents import Json
+from aksctl.model.errors import InputError
 from aksctl.model.values import references
 
 
@@ -48,6 +50,14 @@ class Stack:
     resources: tuple[Desired, ...]
     outputs: Mapping[str, Any] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        try:
+            TopologicalSorter({desired.key: desired.needs for desired in self.resources}).prepare()
+        except CycleError as error:
+            circle = error.args[1][::-1]
+            origin = next(desired.origin for desired in self.resources if desired.key == circle[0])
+            raise InputError(f"{origin}: these need each other in a circle: {' -> '.join(circle)}.") from error
+
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
@@ -58,6 +68,8 @@ class Options:
     overwrite_drift: bool = False
     ignore_disruption_budgets: bool = False
     replace_pools: bool = False
+    check_cluster: bool = False
+    """Run the checks that look inside the cluster, and so fetch user credentials."""
     require_checks: bool = False
     only: tuple[str, ...] = ()
     parallel: int = 10

@@ -75,7 +75,9 @@ def usage(cloud: Cloud, subscription: str, location: str) -> Counter[str]:
     for pool in cloud.of_kind(_POOL):
         running = pool.properties["powerState"]["code"] == "Running"
         if running and pool.subscription == subscription and cloud.parent(pool).body["location"] == location:
-            used.update(demand(pool.properties, pool.notes["nodes"]))
+            # Nodes that are still being made already hold their vCPUs.
+            coming = pool.properties["count"] if pool.properties["provisioningState"] in ("Creating", "Scaling") else 0
+            used.update(demand(pool.properties, max(pool.notes["nodes"], coming)))
     return used
 
 
