@@ -4,7 +4,23 @@ import asyncio
 from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import replace
 
-from aksctl.checks import client_id, names, offered_version, system_pool, unmanaged
+from aksctl.checks import (
+    addresses,
+    client_id,
+    cluster_ranges,
+    grant_rights,
+    inside,
+    locks,
+    names,
+    network_ranges,
+    offered_version,
+    quota,
+    route_table,
+    secret_expiry,
+    system_pool,
+    unmanaged,
+    vm_size,
+)
 from aksctl.checks.survey import Survey
 from aksctl.kinds.reader import Reader
 from aksctl.model.desired import Options
@@ -13,13 +29,18 @@ from aksctl.model.step import Planned
 
 Check = Callable[[Survey], AsyncIterator[Finding]]
 
-_BEFORE_HOP: tuple[Check, ...] = ()
+_BEFORE_HOP: tuple[Check, ...] = (addresses.check, quota.check, locks.check, secret_expiry.check, inside.check)
 _BEFORE_RUN: tuple[Check, ...] = (
     names.check,
     system_pool.check,
     offered_version.check,
     client_id.check,
     unmanaged.check,
+    network_ranges.check,
+    cluster_ranges.check,
+    vm_size.check,
+    grant_rights.check,
+    route_table.check,
     *_BEFORE_HOP,
 )
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 
+from aksctl.checks.node_changes import ClusterChange, cluster_changes
 from aksctl.kinds import aks
 from aksctl.kinds.reader import Reader
 from aksctl.model import ids
@@ -22,7 +23,13 @@ class Survey:
         return [one for one in self.planned if one.situation.desired.type.lower() == resource_type.lower()]
 
     def planned_pools(self, cluster_id: str) -> list[Planned]:
-        return self._pools_by_cluster.get(cluster_id.lower(), [])
+        return self.children(cluster_id, ids.POOL)
+
+    def children(self, parent_id: str, child_type: str) -> list[Planned]:
+        return self._by_parent.get((parent_id.lower(), child_type.lower()), [])
+
+    def find(self, resource_id: str) -> Planned | None:
+        return self._by_id.get(resource_id.lower())
 
     def pools_afterwards(self, cluster: Json) -> dict[str, Json]:
         """A cluster's pools by name once the plan is carried out, declared or not."""
@@ -36,8 +43,16 @@ class Survey:
         return pools
 
     @cached_property
-    def _pools_by_cluster(self) -> dict[str, list[Planned]]:
-        pools = defaultdict(list)
-        for pool in self.of_type(ids.POOL):
-            pools[ids.parent_of(pool.situation.id).lower()].append(pool)
-        return pools
+    def clusters(self) -> list[ClusterChange]:
+        return cluster_changes(self.of_type(ids.CLUSTER), self.of_type(ids.POOL))
+
+    @cached_property
+    def _by_id(self) -> dict[str, Planned]:
+        return {one.situation.id.lower(): one for one in self.planned}
+
+    @cached_property
+    def _by_parent(self) -> dict[tuple[str, str], list[Planned]]:
+        children = defaultdict(list)
+        for one in self.planned:
+            children[ids.parent_of(one.situation.id).lower(), one.situation.desired.type.lower()].append(one)
+        return children

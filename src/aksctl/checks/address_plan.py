@@ -1,0 +1,66 @@
+"""Where a cluster's nodes, pods and services take their addresses, in each network mode."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable
+
+from aksctl.checks.node_changes import ClusterChange
+from aksctl.kinds import aks
+from aksctl.kinds.network import Range, ranges
+from aksctl.model.documents import Json, is_word, listed, prop, text
+
+_DEFAULT_RANGES = {"serviceCidr": "10.0.0.0/16", "podCidr": "10.244.0.0/16"}
+_KEPT_BY_AZURE = 5
+_BLOCK = 16
+_NODE_SUBNET_MAX_PODS = 30
+_POD_SUBNET_MAX_PODS = 110
+
+
+def routes_pods(cluster: Json | None) -> bool:
+    """Whether pods take their addresses from `podCidr`. A cluster that names no plugin gets the overlay."""
+    plugin, mode = (prop(cluster, "networkProfile", name) for name in ("networkPlugin", "networkPluginMode"))
+    return plugin in (None, "") or is_word(plugin, "kubenet") or is_word(mode, "overlay")
+
+
+def stated_ranges(cluster: Json | None, field: str) -> list[object]:
+    given = [prop(cluster, "networkProfile", field), *listed(prop(cluster, "networkProfile", f"{field}s"))]
+    return [one for one in given if one]
+
+
+def cluster_ranges(cluster: ClusterChange, field: str) -> list[Range]:
+    """`serviceCidr` or `podCidr` after the run, with Azure's default where a new range is left out."""
+    if field == "podCidr" and not routes_pods(cluster.after):
+        return []
+    is_new = cluster.before is None or (field == "podCidr" and not routes_pods(cluster.before))
+    return list(dict.fromkeys(ranges(stated_ranges(cluster.after, field) or [_DEFAULT_RANGES[field]] * is_new)))
+
+
+def subnet_addresses(cluster: ClusterChange, pool: Json, nodes: int) -> Counter[str]:
+    """What so many nodes of a pool take from each subnet, by its lower-case id."""
+    node_subnet, pod_subnet = (text(prop(pool, name)).lower() for name in ("vnetSubnetID", "podSubnetID"))
+    max_pods, per_node = aks.number(prop(pool, "maxPods")), 1
+    taken: Counter[str] = Counter()
+    if prop(pool, "podSubnetID"):
+        is_static = is_word(prop(pool, "podIPAllocationMode"), "StaticBlock")
+        blocks = math.ceil(((max_pods or _POD_SUBNET_MAX_PODS) + 1) / _BLOCK) if is_static else 1
+        taken[pod_subnet] += nodes * blocks * _BLOCK
+    elif is_word(prop(cluster.after, "networkProfile", "networkPlugin"), "azure") and not routes_pods(cluster.after):
+        per_node += max_pods or _NODE_SUBNET_MAX_PODS
+    taken[node_subnet] += nodes * per_node
+    del taken[""]  # AKS's own network, or a subnet that is not known yet.
+    return taken
+
+
+def usable_addresses(prefixes: Iterable[Range]) -> int:
+    return sum(max(one.num_addresses - _KEPT_BY_AZURE, 0) for one in prefixes if one.version == 4)
+
+
+def node_blocks(pod_range: Range) -> int:
+    """Each node takes a /24 of the pod range."""
+    return pod_range.num_addresses // 256
+
+
+def first_overlap(ours: Iterable[Range], theirs: Iterable[Range]) -> tuple[Range, Range] | None:
+    theirs = list(theirs)
+    pairs = ((one, other) for one in ours for other in theirs if one.version == other.version)
+    return next(((one, other) for one, other in pairs if one[0] in other or other[0] in one), None)

@@ -1,0 +1,101 @@
+"""Subnets and pod ranges must hold every node with its pods, and the surge or stand-in on top."""
+
+from collections import Counter, defaultdict
+from collections.abc import AsyncIterator, Iterator
+
+from aksctl.checks.address_plan import cluster_ranges, node_blocks, subnet_addresses, usable_addresses
+from aksctl.checks.demand import Cost, Demand, demands
+from aksctl.checks.networks import subnet_afterwards
+from aksctl.checks.node_changes import ClusterChange, reserved_nodes
+from aksctl.checks.survey import Survey
+from aksctl.cloud.errors import CloudError
+from aksctl.kinds import aks
+from aksctl.kinds.subnet import subnet_ranges
+from aksctl.model import ids
+from aksctl.model.documents import Json, get, listed, prop, text
+from aksctl.model.report import Finding
+
+
+async def check(survey: Survey) -> AsyncIterator[Finding]:
+    later_surges = _later_surges(survey.clusters, subnet_addresses)
+    node_groups = _node_groups(survey.clusters)
+    for subnet_id, demand in demands(survey.clusters, subnet_addresses, reserved_nodes).items():
+        situation, name = demand.peak.situation, ids.name_of(subnet_id)
+        try:
+            subnet = await subnet_afterwards(survey, subnet_id)
+        except CloudError as error:
+            yield situation.finding("unchecked", "addresses", f"The subnet {name} could not be read. {error}")
+            continue
+        if not (room := usable_addresses(subnet_ranges(subnet))):
+            yield situation.finding("unchecked", "addresses", f"The IPv4 range of the subnet {name} is not known.")
+            continue
+        others = _other_users(subnet, node_groups[subnet_id])
+        where = f"{name}, where others hold {others}" if others else name
+        shortage = f"{{}} addresses, the subnet has {room} ({where})"
+        cure = "Put the pool in a larger subnet"
+        for finding in _judge(demand, room, others, later_surges[subnet_id], shortage, cure):
+            yield finding
+    for cluster in survey.clusters:
+        for finding in _check_pod_range(cluster):
+            yield finding
+
+
+def _check_pod_range(cluster: ClusterChange) -> Iterator[Finding]:
+    def blocks(_cluster: ClusterChange, _pool: Json, nodes: int) -> Counter[str]:
+        return Counter(pods=nodes)
+
+    pod_ranges = [one for one in cluster_ranges(cluster, "podCidr") if one.version == 4]
+    if pod_ranges and (demand := demands([cluster], blocks, reserved_nodes).get("pods")):
+        widest = max(pod_ranges, key=node_blocks)
+        shortage = f"a /24 for each of {{}} nodes, the pod range {widest} has {node_blocks(widest)}"
+        later_surge = _later_surges([cluster], blocks)["pods"]
+        yield from _judge(demand, node_blocks(widest), 0, later_surge, shortage, "Widen networkProfile.podCidr")
+
+
+def _judge(demand: Demand, room: int, others: int, later_surge: int, shortage: str, cure: str) -> Iterator[Finding]:
+    """`shortage` has a `{}` for the amount that is needed."""
+    peak, held = demand.peak, demand.held + others
+    cure = f"{cure}, or {peak.relief}."
+
+    def needs(more: int) -> str:
+        return shortage.replace("{}", str(held + more), 1)
+
+    if held + demand.certain > room and demand.certain > 0:
+        yield peak.situation.finding("error", "addresses", f"With {peak.cause} it needs {needs(demand.certain)}.", cure)
+    elif held + demand.possible > room:
+        message = f"If the run's changes overlap or come in an unlucky order, it needs {needs(demand.possible)}."
+        yield peak.situation.finding("warning", "addresses", message, "Make them one at a time with --only.")
+    elif demand.lasting > 0 and held + demand.lasting + later_surge > room:
+        message = (
+            f"It fits, but could never be upgraded at full size: that needs {needs(demand.lasting + later_surge)}."
+        )
+        yield peak.situation.finding("warning", "addresses", message, cure)
+
+
+def _later_surges(clusters: list[ClusterChange], cost: Cost) -> Counter[str]:
+    """The most that any one pool's surge will take, once the run is over."""
+    most: Counter[str] = Counter()
+    for cluster in clusters:
+        for pool in filter(None, (pool.after for pool in cluster.pools.values())):
+            for supply, amount in cost(cluster, pool, aks.surge_nodes(pool, reserved_nodes(pool))).items():
+                most[supply] = max(most[supply], amount)
+    return most
+
+
+def _node_groups(clusters: list[ClusterChange]) -> dict[str, set[str]]:
+    """By subnet, the node groups whose nodes are counted from their pools."""
+    groups = defaultdict(set)
+    for cluster in clusters:
+        for pool in aks.pools_of(cluster.before):
+            for subnet_id in subnet_addresses(cluster, pool, 1):
+                groups[subnet_id].add(aks.node_group_id(cluster.before).lower())
+    return groups
+
+
+def _other_users(subnet: Json, node_groups: set[str]) -> int:
+    def is_counted(user: str) -> bool:
+        # Without its node group's name, a cluster's own nodes cannot be told from anyone else's.
+        is_ours = "" in node_groups or "/".join(user.split("/")[:5]) in node_groups
+        return is_ours and "/networkinterfaces/" in user
+
+    return sum(not is_counted(text(get(user, "id")).lower()) for user in listed(prop(subnet, "ipConfigurations")))

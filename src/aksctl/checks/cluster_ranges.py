@@ -1,0 +1,133 @@
+"""A cluster's service and pod ranges must keep clear of each other, of its network and of what AKS keeps for itself."""
+
+from collections.abc import AsyncIterator, Iterator
+from dataclasses import dataclass
+from ipaddress import ip_address
+
+from aksctl.checks.address_plan import cluster_ranges, first_overlap, stated_ranges
+from aksctl.checks.networks import network_afterwards, remote_of, remote_space, subnet_afterwards
+from aksctl.checks.node_changes import ClusterChange
+from aksctl.checks.survey import Survey
+from aksctl.cloud.errors import CloudError
+from aksctl.kinds.network import Range, ranges
+from aksctl.kinds.subnet import subnet_ranges
+from aksctl.model import ids
+from aksctl.model.documents import Json, prop, text
+from aksctl.model.report import Finding, Severity
+
+_FORBIDDEN = ranges(["169.254.0.0/16", "172.30.0.0/16", "172.31.0.0/16", "192.0.2.0/24"])
+_KEPT = "a range that AKS keeps for itself"
+_DEFAULT_DNS = "10.0.0.10"
+_SERVICES, _PODS = "serviceCidr", "podCidr"
+_IN_WORDS = {_SERVICES: "service range", _PODS: "pod range"}
+
+
+@dataclass(frozen=True)
+class _Neighbour:
+    """Addresses that the cluster's own ranges must avoid."""
+
+    in_words: str
+    prefixes: list[Range]
+    refuses: tuple[str, ...] = ()
+    """The ranges for which Azure refuses an overlap. For the others, traffic goes astray."""
+
+
+async def check(survey: Survey) -> AsyncIterator[Finding]:
+    for cluster in survey.clusters:
+        fields = _new_fields(cluster)
+        used = {one for pool in cluster.pools.values() for one in _subnets_of(pool.after)}
+        entered = used - {one for pool in cluster.pools.values() for one in _subnets_of(pool.before)}
+        if not (fields or entered):
+            continue
+        for finding in _own_findings(cluster, fields):
+            yield finding
+        neighbours: list[_Neighbour] = []
+        try:
+            async for neighbour in _neighbours(survey, sorted(used if fields else entered), whole=bool(fields)):
+                neighbours.append(neighbour)
+        except CloudError as error:
+            yield cluster.situation.finding("unchecked", "ranges", f"Its network could not be read whole. {error}")
+        for finding in _network_findings(cluster, fields or [_SERVICES, _PODS], neighbours):
+            yield finding
+
+
+def _new_fields(cluster: ClusterChange) -> list[str]:
+    """The ranges that this run sets. Those that a cluster has lived with are no reason to refuse anything."""
+    if cluster.before is None:
+        return [_SERVICES, _PODS]
+    changed = {one.name.removeprefix("networkProfile.") for task in cluster.tasks for one in task.differences}
+    return [_PODS] if changed & {_PODS, f"{_PODS}s", "networkPluginMode"} else []
+
+
+def _subnets_of(pool: Json | None) -> set[str]:
+    return {text(prop(pool, field)).lower() for field in ("vnetSubnetID", "podSubnetID")} - {""}
+
+
+def _own_findings(cluster: ClusterChange, fields: list[str]) -> Iterator[Finding]:
+    services = cluster_ranges(cluster, _SERVICES)
+    for field in fields:
+        rivals = [_Neighbour(_KEPT, _FORBIDDEN, (field,))]
+        rivals += [_Neighbour("the service range", services, (field,))] if field == _PODS else []
+        yield from _first_clash(cluster, field, rivals)
+    if _SERVICES in fields and (first := next((one for one in services if one.version == 4), None)):
+        if first.prefixlen <= 12:
+            message = f"The service range {first} is too large: it must be smaller than a /12."
+            yield cluster.situation.finding("error", "ranges", message, "Narrow networkProfile.serviceCidr.")
+        yield from _dns_findings(cluster, services, first)
+
+
+def _dns_findings(cluster: ClusterChange, services: list[Range], first: Range) -> Iterator[Finding]:
+    stated = prop(cluster.after, "networkProfile", "dnsServiceIP")
+    if not isinstance(spelled := stated or _DEFAULT_DNS, str):
+        return
+    try:
+        address = ip_address(spelled)
+        # The first address after the network's own is the API server's.
+        if any(address in one and int(address) - int(one[0]) > 1 for one in services):
+            return
+    except ValueError:
+        pass
+    what = f"dnsServiceIP {spelled}" if stated else f"Azure's default dnsServiceIP {spelled}"
+    message = f"{what} must lie in the service range {first}, past its first address."
+    cure = f"Set networkProfile.dnsServiceIP to {first[min(10, first.num_addresses - 1)]}."
+    yield cluster.situation.finding("error" if stated else "warning", "ranges", message, cure)
+
+
+async def _neighbours(survey: Survey, subnet_ids: list[str], *, whole: bool) -> AsyncIterator[_Neighbour]:
+    """The cluster's subnets and, if `whole`, everything that they are routed to. The gravest come first."""
+    for subnet_id in subnet_ids:
+        prefixes = subnet_ranges(await subnet_afterwards(survey, subnet_id))
+        yield _Neighbour(f"its subnet {ids.name_of(subnet_id)}", prefixes, (_SERVICES, _PODS))
+    for network_id in dict.fromkeys(map(ids.parent_of, subnet_ids)) if whole else ():
+        network = await network_afterwards(survey, network_id)
+        for name, subnet in network.subnets.items():
+            yield _Neighbour(f"the subnet {name}", subnet_ranges(subnet), (_SERVICES,))
+        yield _Neighbour(f"the network {ids.name_of(network_id)}", network.space)
+        for peering in network.peerings.values():
+            space = await remote_space(survey, peering)
+            yield _Neighbour(f"the peered network {ids.name_of(remote_of(peering))}", space)
+
+
+def _network_findings(cluster: ClusterChange, fields: list[str], neighbours: list[_Neighbour]) -> Iterator[Finding]:
+    for field in fields:
+        yield from _first_clash(cluster, field, neighbours)
+    for neighbour in neighbours:
+        if overlap := first_overlap(neighbour.prefixes, _FORBIDDEN):
+            severity: Severity = "error" if _PODS in neighbour.refuses else "warning"
+            message = f"The range {overlap[0]} of {neighbour.in_words} overlaps {overlap[1]}, {_KEPT}."
+            yield cluster.situation.finding(severity, "ranges", message, "Give that network another range.")
+            return
+
+
+def _first_clash(cluster: ClusterChange, field: str, neighbours: list[_Neighbour]) -> Iterator[Finding]:
+    own = cluster_ranges(cluster, field)
+    whose = "The" if stated_ranges(cluster.after, field) else "Azure's default"
+    is_settable = field in _new_fields(cluster)
+    cure = f"Set networkProfile.{field} to a range that is not in use." if is_settable else "Choose another subnet."
+    for neighbour in neighbours:
+        if overlap := first_overlap(own, neighbour.prefixes):
+            message = f"{whose} {_IN_WORDS[field]} {overlap[0]} overlaps {overlap[1]}, {neighbour.in_words}."
+            yield cluster.situation.finding(
+                "error" if field in neighbour.refuses else "warning", "ranges", message, cure
+            )
+            return

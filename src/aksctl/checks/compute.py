@@ -1,0 +1,112 @@
+"""What Compute says of a region: its VM sizes, and the subscription's quotas there."""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from aksctl.checks.node_changes import ClusterChange
+from aksctl.cloud.client import Cloud
+from aksctl.cloud.errors import Cause, CloudError
+from aksctl.kinds.grant import odata_text
+from aksctl.kinds.reader import Reader
+from aksctl.model import ids
+from aksctl.model.documents import Json, get, is_word, listed, text
+
+_SIZES_API = "2021-07-01"
+_USAGES_API = "2024-07-01"
+
+
+@dataclass(frozen=True)
+class Region:
+    subscription: str
+    name: str
+
+
+@dataclass(frozen=True)
+class VmSize:
+    name: str
+    family: str
+    cores: int | None
+    memory_gb: float | None
+    zones: frozenset[str] | None
+    """Those that the subscription may use. None if Azure does not say."""
+    restriction: str
+    """Why the subscription may not use the size in this region, if so."""
+
+
+@dataclass(frozen=True)
+class Quota:
+    used: int
+    limit: int
+
+    @property
+    def free(self) -> int:
+        return max(self.limit - self.used, 0)
+
+
+# A region's list runs to megabytes, so the checks before each hop reuse the one that the command's plan read.
+_sizes_read: WeakKeyDictionary[Cloud, dict[Region, dict[str, VmSize]]] = WeakKeyDictionary()
+
+
+def by_region(clusters: list[ClusterChange]) -> dict[Region, list[ClusterChange]]:
+    regions = defaultdict(list)
+    for cluster in clusters:
+        if ids.is_name(cluster.region):
+            regions[Region(ids.subscription_of(cluster.id).lower(), cluster.region)].append(cluster)
+    return regions
+
+
+async def vm_sizes(reader: Reader, region: Region) -> dict[str, VmSize]:
+    """By lower-case name."""
+    known = _sizes_read.setdefault(reader.cloud, {})
+    if region not in known:
+        query = {"$filter": f"location eq {odata_text(region.name)}"}
+        skus = await reader.list(f"{region.subscription}/providers/Microsoft.Compute/skus", _SIZES_API, query)
+        machines = [sku for sku in skus if is_word(get(sku, "resourceType"), "virtualMachines") and get(sku, "name")]
+        sizes = [_vm_size(sku, region) for sku in machines if _names(get(sku, "locations"), region)]
+        if not sizes:
+            raise CloudError(200, [Cause("", "Azure lists no VM sizes there.")])
+        known[region] = {size.name.lower(): size for size in sizes}
+    return known[region]
+
+
+async def quotas(reader: Reader, region: Region) -> dict[str, Quota]:
+    """By lower-case name, leaving out any whose figures are not understood."""
+    path = f"{region.subscription}/providers/Microsoft.Compute/locations/{region.name}/usages"
+    found = {}
+    for usage in await reader.list(path, _USAGES_API):
+        used, limit = _figure(get(usage, "currentValue")), _figure(get(usage, "limit"))
+        if used is not None and limit is not None:
+            found[text(get(usage, "name", "value")).lower()] = Quota(int(used), int(limit))
+    return found
+
+
+def _vm_size(sku: Json, region: Region) -> VmSize:
+    capabilities = {text(get(one, "name")): get(one, "value") for one in listed(get(sku, "capabilities"))}
+    here = next((one for one in listed(get(sku, "locationInfo")) if _names([get(one, "location")], region)), None)
+    zones = None if get(here, "zones") is None else frozenset(map(str, listed(get(here, "zones"))))
+    restriction = ""
+    for one in listed(get(sku, "restrictions")):
+        if not _names(get(one, "restrictionInfo", "locations") or get(one, "values"), region):
+            continue
+        if is_word(get(one, "type"), "Location"):
+            restriction = text(get(one, "reasonCode")) or "restricted"
+        elif zones:
+            zones -= set(map(str, listed(get(one, "restrictionInfo", "zones"))))
+    cores, memory = _figure(get(capabilities, "vCPUs")), _figure(get(capabilities, "MemoryGB"))
+    name, family = text(get(sku, "name")), text(get(sku, "family"))
+    return VmSize(name, family, int(cores) if cores else None, memory, zones, restriction)
+
+
+def _names(locations: Any, region: Region) -> bool:
+    return any(ids.region(text(one)) == region.name for one in listed(locations))
+
+
+def _figure(value: Any) -> float | None:
+    try:
+        figure = float(value)
+    except (TypeError, ValueError):
+        return None
+    return figure if 0 <= figure < math.inf else None

@@ -1,0 +1,112 @@
+"""How much more of something, such as addresses or vCPUs, a run holds at its peak.
+
+A cluster's writes go one at a time, clusters go side by side, and deletes come last. The order is otherwise open,
+so there are two figures: what the run needs in the kindest order, and what it may need in the harshest.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+from aksctl.checks.node_changes import ClusterChange, PoolChange, surge_of
+from aksctl.kinds import aks
+from aksctl.model.documents import Json
+from aksctl.model.step import Situation
+
+Cost = Callable[[ClusterChange, Json, int], Counter[str]]
+"""What so many nodes of a pool take from each supply."""
+Size = Callable[[Json | None], int]
+
+_FEWER_NODES = "ask for fewer nodes"
+_LESS_SURGE = "lower upgradeSettings.maxSurge (a User pool can use maxUnavailable instead)"
+_SMALLER_STAND_IN = "scale the pool down before replacing it"
+
+
+@dataclass(frozen=True)
+class Peak:
+    amount: int
+    """Before anything that the run frees is taken off."""
+    situation: Situation
+    cause: str
+    relief: str
+
+
+@dataclass
+class Demand:
+    held: int = 0
+    """By these clusters' pools now."""
+    added: int = 0
+    freed: int = 0
+    passing: int = 0
+    """By surges and stand-ins, if every cluster has its largest at the same moment."""
+    peaks: list[Peak] = field(default_factory=list)
+    growing: list[PoolChange] = field(default_factory=list)
+
+    @property
+    def peak(self) -> Peak:
+        names = ", ".join(dict.fromkeys(pool.name for pool in self.growing))
+        grown = [Peak(self.added, pool.situation, f"the nodes of {names}", _FEWER_NODES) for pool in self.growing[:1]]
+        return max([*self.peaks, *grown], key=lambda peak: peak.amount)
+
+    @property
+    def certain(self) -> int:
+        return self.peak.amount - self.freed
+
+    @property
+    def possible(self) -> int:
+        return max(self.added + self.passing, self.certain)
+
+    @property
+    def lasting(self) -> int:
+        return self.added - self.freed
+
+
+def demands(clusters: Iterable[ClusterChange], cost: Cost, size: Size) -> dict[str, Demand]:
+    """By supply, leaving out those of which the run asks nothing more."""
+    found: dict[str, Demand] = defaultdict(Demand)
+    for cluster in clusters:
+        _add_cluster(found, cluster, cost, size)
+    return {supply: demand for supply, demand in found.items() if demand.peaks or demand.growing}
+
+
+def _add_cluster(found: dict[str, Demand], cluster: ClusterChange, cost: Cost, size: Size) -> None:
+    freed: Counter[str] = Counter()
+    passing: Counter[str] = Counter()
+    for pool in cluster.pools.values():
+        before = cost(cluster, pool.before, size(pool.before)) if pool.before else Counter()
+        after = cost(cluster, pool.after, size(pool.after)) if pool.after else before
+        added, dropped = after - before, before - after
+        freed += dropped
+        for supply in before | after:
+            found[supply].held += before[supply]
+            found[supply].added += added[supply]
+            found[supply].freed += dropped[supply]
+            found[supply].growing += [pool] if added[supply] else []
+        if pool.needs_stand_in:
+            # The stand-in runs beside the old pool, and then beside the new one.
+            extra = Counter({supply: max(before[supply], after[supply]) for supply in +after})
+            cause, relief = f"{pool.name} with its stand-in", _SMALLER_STAND_IN
+        elif pool.rolls_itself and pool.after:
+            extra = +cost(cluster, pool.after, surge_of(pool.after))
+            cause, relief = _surge_text(surge_of(pool.after), [pool]), _LESS_SURGE
+        else:
+            continue
+        passing |= extra - dropped
+        for supply, amount in extra.items():
+            found[supply].peaks.append(Peak(added[supply] + amount, pool.situation, cause, relief))
+    for pools in cluster.rounds:
+        costs = [(pool, cost(cluster, pool.before or {}, surge_of(pool.before))) for pool in pools]
+        extra = sum((taken for _, taken in costs), Counter[str]())
+        passing |= extra
+        for supply, amount in extra.items():
+            surging = [pool for pool, taken in costs if taken[supply]]
+            cause = _surge_text(sum(surge_of(pool.before) for pool in surging), surging)
+            # The cluster's tasks come first, so what its pools free comes too late for them.
+            peak = Peak(amount + freed[supply], cluster.situation, cause, f"{_LESS_SURGE} in an earlier run")
+            found[supply].peaks.append(peak)
+    for supply, amount in passing.items():
+        found[supply].passing += amount
+
+
+def _surge_text(nodes: int, pools: list[PoolChange]) -> str:
+    return f"a surge of {aks.nodes_text(nodes)} in {', '.join(pool.name for pool in pools)}"

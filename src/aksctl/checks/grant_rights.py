@@ -1,0 +1,61 @@
+"""Contributor can make a cluster but not its grants. Say so before the cluster is made."""
+
+import re
+from collections import defaultdict
+from collections.abc import AsyncIterator
+from typing import Any
+
+from aksctl.checks.node_changes import writes
+from aksctl.checks.survey import Survey
+from aksctl.cloud.errors import Cause, CloudError
+from aksctl.kinds.grant import Grant, scope_of
+from aksctl.model import ids
+from aksctl.model.documents import Json, get, listed, text
+from aksctl.model.report import Finding
+from aksctl.model.values import UNKNOWN_TEXT
+
+
+async def check(survey: Survey) -> AsyncIterator[Finding]:
+    asked = defaultdict(list)
+    for planned in filter(writes, survey.of_type(ids.GRANT)):
+        scope = _nearest_existing(survey, scope_of(planned.situation.id))
+        asked[scope, f"{ids.GRANT}/{'delete' if planned.does('delete') else 'write'}"].append(planned.situation)
+    for (scope, action), grants in asked.items():
+        try:
+            permissions = await _permissions(survey, scope)
+        except CloudError as error:
+            yield grants[0].finding("unchecked", "grant-rights", f"Your rights on {scope} could not be read. {error}")
+            continue
+        if any(_allows(permission, action) for permission in permissions):
+            continue
+        for grant in grants:
+            instead = "set `autoGrants: false`" if grant.desired.accompanies else "leave the grant out"
+            cure = "Get Owner, User Access Administrator or Role Based Access Control Administrator there"
+            cure += f", or {instead} and have someone else make it." if action.endswith("write") else "."
+            yield grant.finding("error", "grant-rights", f"You may not perform {action} on {scope}.", cure)
+
+
+def _nearest_existing(survey: Survey, scope: str) -> str:
+    """What is yet to be made has only the rights that it will inherit."""
+    while (parsed := ids.ResourceId.parse(scope)) and (planned := survey.find(scope)) and planned.does("create"):
+        scope = parsed.parent
+    return scope
+
+
+async def _permissions(survey: Survey, scope: str) -> list[Json]:
+    if UNKNOWN_TEXT in scope:
+        raise CloudError(404, [Cause("", "The scope is not known yet.")])
+    found = await survey.reader.list(f"{scope}/providers/Microsoft.Authorization/permissions", Grant.api_version)
+    if not any(listed(get(permission, "actions")) for permission in found):
+        raise CloudError(200, [Cause("", "Azure lists none.")])
+    return found
+
+
+def _allows(permission: Json, action: str) -> bool:
+    """`notActions` narrows its own role, and takes nothing from another."""
+    return _matches(get(permission, "actions"), action) and not _matches(get(permission, "notActions"), action)
+
+
+def _matches(patterns: Any, action: str) -> bool:
+    expressions = (".*".join(map(re.escape, text(pattern).split("*"))) for pattern in listed(patterns))
+    return any(re.fullmatch(expression, action, re.IGNORECASE) for expression in expressions)

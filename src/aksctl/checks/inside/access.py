@@ -1,0 +1,112 @@
+"""A cluster's user credentials. They stay in memory, and no message quotes them."""
+
+import base64
+import json
+import os
+import subprocess
+from dataclasses import dataclass, field
+from importlib.util import find_spec
+from itertools import pairwise
+from typing import Any
+from urllib.parse import urlsplit
+
+import yaml
+
+from aksctl.cloud.client import Cloud
+from aksctl.cloud.endpoints import is_loopback
+from aksctl.cloud.errors import CloudError
+from aksctl.kinds import aks
+from aksctl.model.documents import get, listed, text
+from aksctl.model.step import Request
+
+_AKS_SERVER_APPLICATION = "6dae42f8-4368-4678-94ff-3960e28e3630"
+_KUBELOGIN_SECONDS = 30
+
+
+class UnreachableError(Exception):
+    """There is no way into the cluster. The message says why."""
+
+
+@dataclass(frozen=True)
+class Access:
+    server: str
+    authority: str
+    token: str = field(repr=False)
+    certificate_with_key: str = field(repr=False)
+    entra_arguments: tuple[str, ...] | None
+    """The tenant and cloud for kubelogin, on a cluster that takes Entra tokens."""
+
+
+async def fetch_access(cloud: Cloud, cluster_id: str) -> Access:
+    if find_spec("kubernetes") is None:
+        raise UnreachableError("The Kubernetes client is missing: pip install 'aksctl[kubernetes]'.")
+    try:
+        reply = await cloud.read(Request("POST", f"{cluster_id}/listClusterUserCredential", aks.API_VERSION))
+    except CloudError as error:
+        raise UnreachableError(f"Its user credentials could not be fetched. {error}") from None
+    try:
+        access = _parse(yaml.safe_load(_decoded(get(_first(get(reply.body, "kubeconfigs")), "value"))))
+        server = urlsplit(access.server)
+    except (ValueError, yaml.YAMLError):
+        # A parser's own message quotes the line, which may hold a token.
+        raise UnreachableError("Azure's kubeconfig for it was not understood.") from None
+    if server.scheme != "https" or not server.hostname or server.username:
+        raise UnreachableError("Azure's kubeconfig for it names no HTTPS server.")
+    if _is_simulated(cloud) and not is_loopback(access.server):
+        raise UnreachableError(f"The cloud is simulated, so its API server {server.hostname} was not tried.")
+    return access
+
+
+def entra_token(arguments: tuple[str, ...]) -> str:
+    """AKS's kubeconfig asks for a device code, which would wait for a person. This signs in as aksctl did."""
+    command = ["kubelogin", "get-token", "--server-id", _AKS_SERVER_APPLICATION, "--login", _login(), *arguments]
+    try:
+        ended = subprocess.run(
+            command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_KUBELOGIN_SECONDS, check=True
+        )
+        return text(get(json.loads(ended.stdout), "status", "token"))
+    except FileNotFoundError:
+        raise UnreachableError("It takes Entra tokens, and kubelogin is not on PATH.") from None
+    except (OSError, ValueError, subprocess.SubprocessError):
+        raise UnreachableError(f"It takes Entra tokens, and `{' '.join(command)}` gave none.") from None
+
+
+def _login() -> str:
+    method = os.environ.get("AKSCTL_AUTH")
+    if method:
+        return "msi" if method == "managed-identity" else "azurecli"
+    if os.environ.get("AZURE_CLIENT_SECRET") or os.environ.get("AZURE_CLIENT_CERTIFICATE_PATH"):
+        return "spn"
+    return "workloadidentity" if os.environ.get("AZURE_FEDERATED_TOKEN_FILE") else "azurecli"
+
+
+def _is_simulated(cloud: Cloud) -> bool:
+    manager = cloud.endpoints.manager
+    return is_loopback(manager) or text(urlsplit(manager).hostname).endswith(".localhost")
+
+
+def _parse(config: Any) -> Access:
+    """Only inline values are taken: a reply does not get to name a file to read or a command to run."""
+    cluster, user = get(_first(get(config, "clusters")), "cluster"), get(_first(get(config, "users")), "user")
+    pair = [_decoded(get(user, name)) for name in ("client-certificate-data", "client-key-data")]
+    return Access(
+        server=text(get(cluster, "server")).rstrip("/"),
+        authority=_decoded(get(cluster, "certificate-authority-data")),
+        token=text(get(user, "token")),
+        certificate_with_key="\n".join(pair) if all(pair) else "",
+        entra_arguments=_entra_arguments(user) if get(user, "exec") or get(user, "auth-provider") else None,
+    )
+
+
+def _entra_arguments(user: Any) -> tuple[str, ...]:
+    given = [text(one) for one in listed(get(user, "exec", "args"))]
+    pairs = pairwise(given)
+    return tuple(f"{name}={value}" for name, value in pairs if name in ("--tenant-id", "--environment"))
+
+
+def _first(items: Any) -> Any:
+    return next(iter(listed(items)), None)
+
+
+def _decoded(value: Any) -> str:
+    return base64.b64decode(text(value)).decode()

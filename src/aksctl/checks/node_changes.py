@@ -1,0 +1,177 @@
+"""What a plan does to nodes, whichever resource's task does it: the one view that the checks on nodes share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from aksctl.kinds import aks, kind_for
+from aksctl.kinds.upgrade import POOLS, VERSION
+from aksctl.model import ids
+from aksctl.model.documents import Json, get, is_broken, is_busy, is_word, listed, merged, prop, text, with_value
+from aksctl.model.step import Planned, Situation, Task
+from aksctl.model.versions import Version
+
+
+def running_nodes(pool: Json | None) -> int:
+    """A pool of single machines has a count for each of its sizes."""
+    by_size = listed(prop(pool, "virtualMachinesProfile", "scale", "manual"))
+    return sum(aks.number(get(one, "count")) for one in by_size) or aks.node_count(pool)
+
+
+def reserved_nodes(pool: Json | None) -> int:
+    """AKS reserves addresses for as many nodes as the autoscaler may run."""
+    ceiling = aks.number(prop(pool, "maxCount")) if prop(pool, "enableAutoScaling") is True else 0
+    return max(running_nodes(pool), ceiling)
+
+
+def surge_of(pool: Json | None) -> int:
+    return aks.surge_nodes(pool, running_nodes(pool))
+
+
+def writes(planned: Planned) -> list[Task]:
+    return [task for task in planned.tasks if task.action not in ("wait", "adopt")]
+
+
+@dataclass(kw_only=True)
+class PoolChange:
+    name: str
+    situation: Situation
+    """The pool's own, or its cluster's if it is not declared."""
+    before: Json | None
+    after: Json | None
+    is_written: bool = False
+    rolls_itself: bool = False
+    """Its own task reimages its nodes, after any change to its size or surge."""
+    rolls_with_cluster: bool = False
+    is_replaced: bool = False
+    needs_stand_in: bool = False
+
+    @property
+    def rolls(self) -> bool:
+        return self.rolls_itself or self.rolls_with_cluster
+
+    @property
+    def is_new(self) -> bool:
+        return self.after is not None and (self.before is None or self.is_replaced)
+
+    @property
+    def adds_nodes(self) -> bool:
+        grows = self.is_new or running_nodes(self.after) > running_nodes(self.before)
+        surges = (self.rolls_itself and surge_of(self.after)) or (self.rolls_with_cluster and surge_of(self.before))
+        return bool(grows or surges)
+
+    @property
+    def may_add_nodes(self) -> bool:
+        return self.adds_nodes or reserved_nodes(self.after) > reserved_nodes(self.before)
+
+    @property
+    def shrinks(self) -> bool:
+        return running_nodes(self.after) < running_nodes(self.before)
+
+    @property
+    def is_deleted(self) -> bool:
+        """Pruned, or deleted in the course of its replacement."""
+        return self.after is None or (self.is_replaced and self.before is not None)
+
+
+@dataclass(kw_only=True)
+class ClusterChange:
+    id: str
+    situation: Situation
+    """The cluster's own, or a pool's if the plan holds only that."""
+    before: Json | None
+    after: Json
+    tasks: Sequence[Task] = ()
+    pools: dict[str, PoolChange] = field(default_factory=dict)
+    rounds: list[list[PoolChange]] = field(default_factory=list)
+    """For each of the cluster's own tasks, the pools that it rolls together. These come before the pools' tasks."""
+
+    def does(self, *actions: str) -> bool:
+        return any(task.action in actions for task in self.tasks)
+
+    @property
+    def region(self) -> str:
+        return ids.region(text(get(self.after, "location")))
+
+    @property
+    def is_at_rest(self) -> bool:
+        """During an operation and after a failed one, counts show the goal and surge nodes may be running."""
+        live = [self.before, *(pool.before for pool in self.pools.values())]
+        return not any(is_busy(one) or is_broken(one) for one in live)
+
+    @property
+    def target_version(self) -> Version | None:
+        hops = [one.after for task in self.tasks for one in task.differences if one.path == VERSION]
+        return Version.parse(hops[-1]) if hops and self.before else None
+
+
+def cluster_changes(clusters: Sequence[Planned], pools: Sequence[Planned]) -> list[ClusterChange]:
+    """Every cluster in a plan, changed or not, with all of its pools, declared or not."""
+    changes = {one.situation.id.lower(): _cluster_change(one) for one in clusters}
+    for pool in pools:
+        cluster_id, parent = ids.parent_of(pool.situation.id), pool.situation.parent
+        if cluster_id.lower() not in changes and parent:
+            unplanned = ClusterChange(id=cluster_id, situation=pool.situation, before=parent, after=parent)
+            changes[cluster_id.lower()] = _with_live_pools(unplanned)
+        if (cluster := changes.get(cluster_id.lower())) and not cluster.does("delete"):
+            _add_pool(cluster, pool)
+    return list(changes.values())
+
+
+def _with_live_pools(cluster: ClusterChange) -> ClusterChange:
+    for pool in aks.pools_of(cluster.before):
+        name = pool["name"].lower()
+        cluster.pools[name] = PoolChange(name=name, situation=cluster.situation, before=pool, after=pool)
+    return cluster
+
+
+def _cluster_change(planned: Planned) -> ClusterChange:
+    situation, tasks = planned.situation, writes(planned)
+    after = planned.expected or situation.live or {}
+    cluster = ClusterChange(id=situation.id, situation=situation, before=situation.live, after=after, tasks=tasks)
+    _with_live_pools(cluster)
+    for task in tasks:
+        if rolled := [pool for pool in cluster.pools.values() if _rolls(task, pool)]:
+            cluster.rounds.append(rolled)
+            for pool in rolled:
+                pool.rolls_with_cluster = True
+    return cluster
+
+
+def _rolls(task: Task, pool: PoolChange) -> bool:
+    """Whether a cluster's task reimages this pool."""
+    if task.target:
+        return is_word(ids.name_of(task.target.id), pool.name)
+    is_windows = is_word(prop(pool.before, "osType"), "Windows")
+    return any(
+        (one.path[0] == POOLS and is_word(one.path[1], pool.name))
+        or (one.disruption.startswith("reimages") and (is_windows or "Windows" not in one.disruption))
+        for one in task.differences
+    )
+
+
+def _add_pool(cluster: ClusterChange, planned: Planned) -> None:
+    situation, name = planned.situation, ids.name_of(planned.situation.id).lower()
+    pool = cluster.pools.setdefault(name, PoolChange(name=name, situation=situation, before=None, after=None))
+    own = [task for task in writes(planned) if not task.target]
+    pool.situation, pool.before, pool.is_written = situation, situation.live, bool(own)
+    pool.after = None if planned.does("delete") else planned.expected
+    if planned.does("replace"):
+        _add_replacement(cluster, pool, planned)
+    elif situation.live:
+        reimages = any(one.disruption.startswith("reimages") for task in own for one in task.differences)
+        pool.rolls_itself = reimages or planned.does("upgrade")
+
+
+def _add_replacement(cluster: ClusterChange, pool: PoolChange, planned: Planned) -> None:
+    stand_in = planned.situation.facts.get("standIn")
+    differences = [one for task in planned.tasks for one in task.differences]
+    successor = planned.expected if pool.before else merged(stand_in or {}, planned.situation.desired.body)
+    if prop(successor, "enableAutoScaling") is True:
+        low, high = (aks.number(prop(successor, bound)) for bound in ("minCount", "maxCount"))
+        successor = with_value(successor, ("properties", "count"), min(max(aks.node_count(successor), low), high))
+    pool.after = successor
+    pool.is_replaced = pool.before is None or any(map(kind_for(ids.POOL).is_create_only, differences))
+    pool.needs_stand_in = stand_in is None
+    if standing := cluster.pools.get(text(get(stand_in, "name")).lower()):
+        # While the old pool is there, a stand-in that no longer matches the declaration is made again.
+        standing.after = successor if pool.is_replaced and pool.before else None

@@ -1,0 +1,122 @@
+"""New nodes, surges and stand-ins need free vCPUs in their family and in the region. Spot has a quota of its own."""
+
+from collections import Counter
+from collections.abc import AsyncIterator, Iterator
+
+from aksctl.checks.compute import Quota, Region, VmSize, by_region, quotas, vm_sizes
+from aksctl.checks.demand import Demand, demands
+from aksctl.checks.node_changes import ClusterChange, reserved_nodes, running_nodes
+from aksctl.checks.survey import Survey
+from aksctl.cloud.errors import CloudError
+from aksctl.kinds import aks
+from aksctl.model.documents import Json, is_word, prop, text
+from aksctl.model.report import Finding, Severity
+from aksctl.model.step import Situation
+
+_REGIONAL, _SPOT = "cores", "lowPriorityCores"
+_IN_WORDS = {_REGIONAL: "regional", _SPOT: "spot"}
+
+
+async def check(survey: Survey) -> AsyncIterator[Finding]:
+    for region, clusters in by_region(survey.clusters).items():
+        first = next((pool for cluster in clusters for pool in cluster.pools.values() if pool.may_add_nodes), None)
+        if first is None:
+            continue
+        try:
+            sizes, limits = await vm_sizes(survey.reader, region), await quotas(survey.reader, region)
+        except CloudError as error:
+            yield first.situation.finding(
+                "unchecked", "quota", f"The quota in {region.name} could not be read. {error}"
+            )
+            continue
+        for finding in _RegionalCheck(region, clusters, sizes, limits).findings():
+            yield finding
+
+
+class _RegionalCheck:
+    def __init__(
+        self, region: Region, clusters: list[ClusterChange], sizes: dict[str, VmSize], limits: dict[str, Quota]
+    ) -> None:
+        self.region = region
+        self.clusters = clusters
+        self.sizes = sizes
+        self.limits = limits
+
+    def findings(self) -> Iterator[Finding]:
+        yield from self._unknown_sizes()
+        needed = demands(self.clusters, self._vcpus, running_nodes)
+        headroom, autoscaled = self._autoscaler_headroom()
+        doubtful = self._doubtful_quotas()
+        for name in dict.fromkeys([*needed, *headroom]):
+            demand = needed.get(name)
+            situation = demand.peak.situation if demand else autoscaled[name]
+            ceiling = headroom[name] + (demand.lasting if demand else 0)
+            if (quota := self.limits.get(name.lower())) is None:
+                yield situation.finding("unchecked", "quota", f"Azure lists no quota {name} in {self.region.name}.")
+            elif demand and demand.possible > quota.free:
+                yield self._shortage(name, quota, demand, "warning" if name in doubtful else "error")
+            elif headroom[name] and ceiling > quota.free:
+                message = f"For the autoscaler to reach its maxCount, {self._figures(name, quota, ceiling)}."
+                yield autoscaled[name].finding("warning", "quota", message, _cure(quota, ceiling, "lower maxCount"))
+
+    def _shortage(self, name: str, quota: Quota, demand: Demand, severity: Severity) -> Finding:
+        peak = demand.peak
+        if demand.certain > quota.free:
+            message = f"For {peak.cause}, {self._figures(name, quota, demand.certain)}."
+            return peak.situation.finding(severity, "quota", message, _cure(quota, demand.certain, peak.relief))
+        figures = self._figures(name, quota, demand.possible)
+        message = f"If the run's changes overlap or come in an unlucky order, {figures}."
+        cure = _cure(quota, demand.possible, "make them one at a time with --only")
+        return peak.situation.finding("warning", "quota", message, cure)
+
+    def _figures(self, name: str, quota: Quota, needed: int) -> str:
+        return (
+            f"{needed} vCPUs are needed and {quota.free} are free in the {_IN_WORDS.get(name, name)} quota "
+            f"of {self.region.name} ({quota.used} of {quota.limit} in use)"
+        )
+
+    def _size_of(self, pool: Json | None) -> VmSize | None:
+        return self.sizes.get(text(prop(pool, "vmSize")).lower())
+
+    def _vcpus(self, _cluster: ClusterChange, pool: Json, nodes: int) -> Counter[str]:
+        size = self._size_of(pool)
+        if not (size and size.cores):
+            return Counter()
+        names = [_SPOT] if aks.is_spot(pool) else [_REGIONAL, size.family or f"for the family of {size.name}"]
+        return Counter(dict.fromkeys(names, size.cores * nodes))
+
+    def _unknown_sizes(self) -> Iterator[Finding]:
+        for pool in (pool for cluster in self.clusters for pool in cluster.pools.values() if pool.may_add_nodes):
+            size, named = self._size_of(pool.after), text(prop(pool.after, "vmSize"))
+            is_refused_for_its_size = pool.is_new and named and size is None
+            if not (size and size.cores) and not is_refused_for_its_size:
+                why = f"Azure gives no vCPU count for {named}" if named else "its vmSize is not known beforehand"
+                yield pool.situation.finding("unchecked", "quota", f"The pool {pool.name} was not counted: {why}.")
+
+    def _autoscaler_headroom(self) -> tuple[Counter[str], dict[str, Situation]]:
+        """What the pools whose ceiling this run sets or raises may take later, and one such pool for each quota."""
+        headroom: Counter[str] = Counter()
+        situations: dict[str, Situation] = {}
+        for cluster in self.clusters:
+            for pool in cluster.pools.values():
+                if pool.after and (pool.is_new or reserved_nodes(pool.after) > reserved_nodes(pool.before)):
+                    later = +self._vcpus(cluster, pool.after, reserved_nodes(pool.after) - running_nodes(pool.after))
+                    headroom += later
+                    situations |= dict.fromkeys(later, pool.situation)
+        return headroom, situations
+
+    def _doubtful_quotas(self) -> set[str]:
+        """Those whose use may already count the nodes in question: left by an unfinished operation, or deallocated."""
+        doubtful: set[str] = set()
+        for cluster in self.clusters:
+            is_at_rest = cluster.is_at_rest
+            for pool in cluster.pools.values():
+                deallocates = is_word(prop(pool.before, "scaleDownMode"), "Deallocate") or aks.is_stopped(pool.before)
+                grows = not pool.is_new and running_nodes(pool.after) > running_nodes(pool.before)
+                if not is_at_rest or (deallocates and grows):
+                    doubtful.update(self._vcpus(cluster, pool.before or {}, 1))
+        return doubtful
+
+
+def _cure(quota: Quota, needed: int, relief: str) -> str:
+    return f"Have the quota raised to {quota.used + needed}, or {relief}."

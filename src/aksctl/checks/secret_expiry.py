@@ -1,0 +1,82 @@
+"""A cluster whose service principal has no valid password can be neither changed nor given nodes."""
+
+from collections import defaultdict
+from collections.abc import AsyncIterator
+from datetime import UTC, datetime, timedelta
+from email.utils import parsedate_to_datetime
+
+from aksctl.checks.node_changes import ClusterChange
+from aksctl.checks.survey import Survey
+from aksctl.cloud.client import Reply
+from aksctl.cloud.errors import Cause, CloudError
+from aksctl.kinds.application import find_principal
+from aksctl.kinds.cluster import client_id
+from aksctl.kinds.grant import odata_text
+from aksctl.model.documents import get, listed, prop, text
+from aksctl.model.report import Finding
+from aksctl.model.step import Request
+from aksctl.model.values import Secret
+
+_SOON = timedelta(days=30)
+_CURE = "Run `aksctl rotate-secret`, declare a new secret, or move the cluster to a managed identity."
+
+
+async def check(survey: Survey) -> AsyncIterator[Finding]:
+    by_client = defaultdict(list)
+    for cluster in filter(_relies_on_its_secret, survey.clusters):
+        by_client[client_id(cluster.after).lower()].append(cluster)
+    for client, clusters in by_client.items():
+        try:
+            end, now = await _last_expiry(survey, client)
+        except CloudError as error:
+            message = f"The passwords of the service principal {client} could not be read. {error}"
+            yield clusters[0].situation.finding("unchecked", "secret", message)
+            continue
+        for cluster in clusters:
+            if end <= now:
+                message = f"Every password of the service principal {client} has expired, the last on {end:%Y-%m-%d}."
+                yield cluster.situation.finding("error" if _must_fail(cluster) else "warning", "secret", message, _CURE)
+            elif end - now <= _SOON:
+                message = f"The last password of the service principal {client} expires on {end:%Y-%m-%d}."
+                yield cluster.situation.finding("warning", "secret", message, _CURE)
+
+
+def _relies_on_its_secret(cluster: ClusterChange) -> bool:
+    if not client_id(cluster.after) or cluster.does("delete", "stop"):
+        return False
+    if cluster.before is None:
+        return isinstance(prop(cluster.after, "servicePrincipalProfile", "secret"), Secret)
+    resets = any(one.name == "servicePrincipalProfile.secret" for task in cluster.tasks for one in task.differences)
+    return not resets and bool(cluster.tasks or any(pool.is_written for pool in cluster.pools.values()))
+
+
+def _must_fail(cluster: ClusterChange) -> bool:
+    """A new cluster's secret may be too young for the directory to show."""
+    needs_nodes = any(pool.adds_nodes or pool.rolls for pool in cluster.pools.values())
+    return cluster.before is not None and (needs_nodes or cluster.does("update", "upgrade", "repair"))
+
+
+async def _last_expiry(survey: Survey, client: str) -> tuple[datetime, datetime]:
+    """When the last password ends, and the time now. Azure does not say which password a cluster holds."""
+    query = {"$filter": f"appId eq {odata_text(client)}"}
+    reply = await survey.reader.cloud.read(Request("GET", "/applications", None, query=query))
+    if not (applications := listed(get(reply.body, "value"))):
+        raise CloudError(404, [Cause("", "Its application is not in this directory.")])
+    holders = [applications[0], await find_principal(survey.reader, client)]
+    ends = [text(get(one, "endDateTime")) for holder in holders for one in listed(get(holder, "passwordCredentials"))]
+    try:
+        return max(_in_utc(datetime.fromisoformat(end)) for end in ends), _time_of(reply)
+    except ValueError:
+        raise CloudError(200, [Cause("", "The directory shows none, or one without an end date.")]) from None
+
+
+def _time_of(reply: Reply) -> datetime:
+    """The directory's clock decides, and this machine's may be wrong."""
+    try:
+        return _in_utc(parsedate_to_datetime(reply.headers.get("date", "")))
+    except ValueError:
+        return datetime.now(UTC)
+
+
+def _in_utc(moment: datetime) -> datetime:
+    return moment.replace(tzinfo=moment.tzinfo or UTC)
