@@ -217,3 +217,16 @@ def test_a_dropped_connection_is_never_answered_by_a_blind_resend(served, world)
     served.stage({"fault": "lost-reply", "method": "PUT", "path": "*/userAssignedIdentities/*"})
     succeeded(Client(environment=served.env).apply(world.declare(stack(clusters={}, identities={"web": {}}))))
     assert [entry.status for entry in served.log if entry.method == "PUT"] == [201, 0]
+
+
+@pytest.mark.parametrize("status", [400, 403, 404, 501])
+def test_optional_look_ups_are_done_without(world, status):
+    for path in ("*/kubernetesVersions", "*/roleAssignments", "*/applications"):
+        world.stage("error-reply", method="GET", path=path, status=status, code="Unavailable", times=None)
+    for version in ("1.35", "1.36"):
+        cluster = {"identity": "legacy", "subnet": "main/nodes", "kubernetesVersion": version}
+        world.build(stack(networks=network(), servicePrincipals={"legacy": {}}, cluster=cluster))
+    assert world.pools()["system"]["currentOrchestratorVersion"] == "1.36.3"
+    world.stage("error-reply", method="GET", path="*/resources", status=status, code="Unavailable", times=None)
+    succeeded(world.destroy())
+    assert (world.get(world.cluster), bool(world.get(world.group))) == (None, True)

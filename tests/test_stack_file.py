@@ -107,6 +107,8 @@ def test_unquoted_numbers_keep_their_spelling(world):
         (CLEAN + "outputs:\n  x: ${clusters.shop.fqnd}\n", "Did you mean 'fqdn'?"),
         (CLEAN + "networks: {main: {addressPrefixes: [10.2.0.1/16]}}\n", "host bits"),
         (CLEAN + "networks: {main: {addressPrefixes: 10.2.0.0/16}}\n", "takes a list"),
+        (CLEAN + "    apiVersion: 01/07/2023\n", ":15: apiVersion is spelled like"),
+        (CLEAN.replace("location: ", "location:\xa0"), "no-break space"),
         (CLEAN + "resources: {r: {type: A.B/c}}\n", "needs `apiVersion`"),
         (
             CLEAN + "identities: {shop: }\ngrants: [{principal: shop, role: Reader, scope: identities.shop}]\n",

@@ -47,7 +47,8 @@ def test_three_minors_drain_each_node_once(world):
     ]
     assert [change.disruption for change in report.changes] == ["", "", "", "drains 2 nodes", "drains 4 nodes"]
     assert (set(versions(world).values()), world.drains()) == ({"1.34.2"}, 6)
-    estimate = sum(int(change.note.split()[-2]) for change in report.changes)
+    assert {one["orchestratorVersion"] for one in world.pools().values()} == {"1.34"}
+    estimate = sum(change.minutes for change in report.changes)
     assert estimate * 60 == pytest.approx(world.azure.now - started, rel=0.3)
 
 

@@ -3,7 +3,7 @@
 import re
 
 from aksctl.api import Change, Report
-from aksctl.cli.plan_view import result_line, summary, transition
+from aksctl.cli.plan_view import aside, result_line, summary, transition
 from aksctl.cli.terminal import clean
 
 
@@ -25,7 +25,7 @@ def markdown(report: Report) -> str:
 def _row(change: Change) -> str:
     fields = "<br>".join(_text(f"{field.path}: {transition(change, field)}") for field in change.fields)
     action = change.action + (f" ({change.status})" if change.status else "")
-    resource = _text(change.key + (f" ({change.note})" if change.note else ""))
+    resource = _text(f"{change.key} {aside(change)}".rstrip())
     return f"| {action} | {resource} | {fields} | {f'**{_text(change.disruption)}**' if change.disruption else ''} |"
 
 

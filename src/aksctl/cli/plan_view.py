@@ -24,8 +24,9 @@ _SEVERITIES = {"error": "bold red", "warning": "yellow", "unchecked": "yellow", 
 def plan_lines(report: Report) -> Iterator[Text]:
     for change in report.changes:
         mark, colour = _MARKS.get(change.action, ("*", "blue"))
-        note = f"  ({change.note})" if change.note else ""
-        yield line((f"{mark} {change.action:<7} ", colour), (change.key, "bold"), (note, "dim"))
+        yield line(
+            (f"{mark} {change.action:<7} ", colour), (change.key, "bold"), (f"  {aside(change)}".rstrip(), "dim")
+        )
         for field in change.fields:
             text = f"      {field.path}: {transition(change, field)}"
             # Where two ids are compared, any part may be the one that differs.
@@ -41,6 +42,11 @@ def plan_lines(report: Report) -> Iterator[Text]:
         yield line((summary(report), "bold"))
 
 
+def aside(change: Change) -> str:
+    remarks = "; ".join(filter(None, [change.note, f"about {change.minutes} min" if change.minutes else ""]))
+    return f"({remarks})" if remarks else ""
+
+
 def transition(change: Change, field: FieldChange) -> str:
     after = shown(field.after)
     return after if change.action == "create" else f"{shown(field.before)} -> {after}"
@@ -53,7 +59,16 @@ def summary(report: Report) -> str:
         f"{count} to {action}" for action, count in Counter(one.action for one in report.changes).items()
     )
     disruptive = sum(bool(change.disruption) for change in report.changes)
-    return f"Plan: {counts}." + (f" {disruptive} of these will disrupt nodes." if disruptive else "")
+    # Clusters upgrade side by side, and each one's pools in turn.
+    minutes = Counter[str]()
+    for change in report.changes:
+        minutes[change.id.lower().partition("/agentpools/")[0]] += change.minutes or 0
+    longest = max(minutes.values())
+    return (
+        f"Plan: {counts}."
+        + (f" {disruptive} of these will disrupt nodes." if disruptive else "")
+        + (f" The upgrade takes about {longest} min." if longest else "")
+    )
 
 
 def finding_lines(findings: Iterable[Finding]) -> Iterator[Text]:

@@ -47,7 +47,12 @@ class CloudError(AksctlError):
 
     @property
     def may_have_landed(self) -> bool:
-        return self.status in (0, 408) or self.status >= 500
+        return self.status in (0, 408) or (self.status >= 500 and self.status != 501)
+
+    @property
+    def is_unanswerable(self) -> bool:
+        """Whether a read is forbidden or not offered, so that an optional one may be done without."""
+        return self.status in (400, 403, 404, 405, 501)
 
     def named_namespace(self) -> str:
         """The resource provider that the error names, which need not be the one that was called."""

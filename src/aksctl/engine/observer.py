@@ -20,7 +20,7 @@ from aksctl.model.errors import AksctlError
 from aksctl.model.ids import ResourceId
 from aksctl.model.report import Finding
 from aksctl.model.step import Situation
-from aksctl.model.values import UNKNOWN, UNKNOWN_TEXT, Reference, masked, resolve
+from aksctl.model.values import UNKNOWN, UNKNOWN_TEXT, Reference, Secret, is_secret_name, masked, resolve
 
 
 class MissingFieldError(AksctlError):
@@ -80,7 +80,7 @@ class Observer:
         attributes = kind_for(self.graph.resources[reference.key].type).attributes(document)
         for root in (attributes, document, get(document, "properties")):
             if (value := reduce(_member, reference.path, root)) is not None:
-                return value
+                return Secret(value) if isinstance(value, str) and is_secret_name(reference.path[-1]) else value
         if reference.key in self.changing:
             return UNKNOWN
         raise MissingFieldError(f"{reference.key} has no value for {'.'.join(reference.path)}.")
@@ -129,7 +129,7 @@ class Observer:
         try:
             return await reader.get(kind.parent_id(desired.id), api_version)
         except CloudError as error:
-            if kind.listed_as or error.status not in (400, 403, 405):
+            if kind.listed_as or not error.is_unanswerable:
                 raise
             return None  # Not every parent in an id is a resource that can be read.
 

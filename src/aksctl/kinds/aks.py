@@ -5,7 +5,7 @@ from typing import Any
 
 from aksctl.cloud.errors import CloudError
 from aksctl.kinds.base import Kind
-from aksctl.kinds.patience import BUSY, DIRECTORY_LAG, MINUTE, Patience
+from aksctl.kinds.patience import DIRECTORY_LAG, MINUTE, Patience
 from aksctl.model.documents import Json, get, is_word, listed, prop, text, with_value
 from aksctl.model.report import Finding
 from aksctl.model.step import Situation, Step
@@ -120,10 +120,6 @@ class AksKind(Kind):
             return Patience("the service principal's secret to be accepted", limit)
         if error.has_code("CustomKubeletIdentityMissingPermissionError"):
             return Patience("the grant on the kubelet's identity to take effect", 65 * MINUTE)
-        # This code means both "busy" and "never". A message may be localised, so the resource has a say too.
-        says_busy = error.mentions("in progress", "in-progress", "another operation")
-        if error.has_code("OperationNotAllowed") and error.status != 200 and (says_busy or self.busy(situation)):
-            return BUSY
         return super().patience(error, situation, step)
 
     def time_limit(self, situation: Situation) -> float:

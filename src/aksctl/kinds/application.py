@@ -49,10 +49,7 @@ class Application(Kind):
         if found is None and entry and entry.marker:
             found = await reader.cloud.get(_address(_second_name(name, entry.marker)), None)
         if found is None and (display_name := text(get(desired.body, "displayName"))):
-            alike = await reader.cloud.list(
-                "/applications", None, {"$filter": f"displayName eq {odata_text(display_name)}"}
-            )
-            found = next((one for one in alike if text(get(one, "uniqueName")).startswith(name)), None)
+            found = await _find_by_display_name(reader, display_name, name)
         if found is None:
             return None
         principal = await find_principal(reader, text(get(found, "appId")))
@@ -119,6 +116,19 @@ class Principal(Kind):
     async def read(self, reader: Reader, desired: Desired, entry: Entry | None, parent: Json | None) -> Json | None:
         found = await find_principal(reader, ids.name_of(desired.id))
         return found and {"id": desired.id, "principalId": get(found, "id")}
+
+
+async def _find_by_display_name(reader: Reader, display_name: str, name: str) -> Json | None:
+    """Without the record, this is the only way to one that had to take its second name."""
+    try:
+        alike = await reader.cloud.list(
+            "/applications", None, {"$filter": f"displayName eq {odata_text(display_name)}"}
+        )
+    except CloudError as error:
+        if not error.is_unanswerable:
+            raise
+        return None
+    return next((one for one in alike if text(get(one, "uniqueName")).startswith(name)), None)
 
 
 def _address(unique_name: str) -> str:

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from aksctl.cloud.errors import CloudError
 from aksctl.kinds.compare import applied, declared_differences, dropped_entries, is_unreadable, live_value
-from aksctl.kinds.patience import Patience, general_patience
+from aksctl.kinds.patience import BUSY, Patience, general_patience
 from aksctl.kinds.reader import Reader
 from aksctl.model.desired import Desired
 from aksctl.model.documents import (
@@ -277,6 +277,10 @@ class Kind:
 
     def patience(self, error: CloudError, situation: Situation, step: Step) -> Patience | None:
         """How long to keep trying after an error. The situation was read after it."""
+        # These mean both "busy" and "never". A message may be localised, so the resource has a say too.
+        is_ambiguous = error.status == 409 or (error.has_code("OperationNotAllowed") and error.status != 200)
+        if is_ambiguous and (error.mentions("in progress", "in-progress", "another operation") or self.busy(situation)):
+            return BUSY
         return general_patience(error)
 
     def is_success(self, error: CloudError) -> bool:

@@ -3,6 +3,7 @@
 from collections import deque
 from dataclasses import dataclass
 
+from aksctl.cloud.errors import CloudError
 from aksctl.kinds.aks import API_VERSION
 from aksctl.kinds.reader import Reader
 from aksctl.model import ids
@@ -45,6 +46,18 @@ async def regional_offers(reader: Reader, subscription: str, location: str) -> l
         if (version := Version.parse(patch))
     ]
     return sorted(offers, key=lambda offer: offer.version.order)
+
+
+async def offers_around(reader: Reader, cluster: Json | None) -> list[Offer]:
+    """The offers in a cluster's region. None if they may not be read, which takes a right on the subscription."""
+    try:
+        return await regional_offers(
+            reader, ids.subscription_of(text(get(cluster, "id"))), text(get(cluster, "location"))
+        )
+    except CloudError as error:
+        if not error.is_unanswerable:
+            raise
+        return []
 
 
 async def cluster_offers(reader: Reader, cluster_id: str) -> list[Offer]:

@@ -4,10 +4,9 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from typing import Any, ClassVar
 
-from aksctl.cloud.errors import CloudError
 from aksctl.kinds import aks, cluster_create, cluster_fields, override
 from aksctl.kinds.base import in_place, is_under
-from aksctl.kinds.catalogue import cluster_offers, regional_offers
+from aksctl.kinds.catalogue import cluster_offers, offers_around
 from aksctl.kinds.compare import applied, dropped_keys, same
 from aksctl.kinds.network import API_VERSION as NETWORK_API_VERSION
 from aksctl.kinds.pool_body import echo_pool, new_pool, node_image_request, node_image_task
@@ -62,14 +61,7 @@ class Cluster(aks.AksKind):
         if not (wanted and running and wanted.is_above(running)) or (reader.fresh and self.busy(situation)):
             return {"offered": [], "regional": []}
         offered = await cluster_offers(reader, situation.id)
-        try:
-            location = text(get(situation.live, "location"))
-            regional = await regional_offers(reader, ids.subscription_of(situation.id), location)
-        except CloudError as error:
-            if error.status not in (403, 404):
-                raise
-            regional = []  # It takes a right on the subscription. One hop can do without.
-        return {"offered": offered, "regional": regional}
+        return {"offered": offered, "regional": await offers_around(reader, situation.live)}
 
     def attributes(self, document: Json) -> Json:
         assigned = next(iter(mapping(get(document, *_IDENTITIES)).values()), None)

@@ -107,7 +107,7 @@ class Grant(Kind):
             try:
                 return await reader.list(f"{where}{_ASSIGNMENTS}", self.api_version, query)
             except CloudError as error:
-                if error.status not in (403, 404):
+                if not error.is_unanswerable:
                     raise
         return []
 

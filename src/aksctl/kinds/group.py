@@ -43,8 +43,8 @@ class Group(Kind):
         try:
             return ids_outside(await reader.list(f"{situation.id}/resources", self.api_version), going)
         except CloudError as error:
-            if error.status == 404:
+            if error.has_code("ResourceGroupNotFound"):
                 return []
-            if error.status == 403:
-                return ["contents that this principal may not list"]
+            if error.is_unanswerable:
+                return ["contents that could not be listed"]
             raise

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 from aksctl.kinds import aks, override, pool_replacement
 from aksctl.kinds.base import in_place
+from aksctl.kinds.catalogue import offers_around
 from aksctl.kinds.cluster import Cluster
 from aksctl.kinds.compare import declared_before, dropped_entries
 from aksctl.kinds.pool_body import (
@@ -84,6 +85,17 @@ class Pool(aks.AksKind):
         stand_in = aks.pool_named(situation.parent, pool_replacement.stand_in_name(ids.name_of(situation.id)))
         if pool_replacement.is_our_stand_in(stand_in, situation):
             facts["standIn"] = stand_in
+        wanted, control_plane = wanted_version(situation.desired), aks.cluster_version(situation.parent)
+        if (
+            reader.fresh
+            and wanted
+            and _target_version(situation) == control_plane != wanted
+            and not self.busy(situation)
+        ):
+            patches = [
+                one.version for one in await offers_around(reader, situation.parent) if wanted.accepts(one.version)
+            ]
+            facts["aliasMeans"] = patches[-1] if patches else None
         if situation.live and situation.desired.wishes.get("nodeImage"):
             profile = await reader.get(f"{situation.id}/upgradeProfiles/default", self.api_version)
             facts["latestImage"] = text(prop(profile, "latestNodeImageVersion"))
@@ -219,8 +231,11 @@ class Pool(aks.AksKind):
         return self.delete_step(situation, stage("draining and deleting the old pool"))
 
     def create_body(self, situation: Situation) -> Json:
-        version = _target_version(situation) if prop(situation.desired.body, POOL_VERSION[-1]) else None
-        version = version or aks.cluster_version(situation.parent)
+        version, control_plane = _target_version(situation), aks.cluster_version(situation.parent)
+        if not prop(situation.desired.body, POOL_VERSION[-1]) and not (
+            version and control_plane and version.accepts(control_plane)
+        ):
+            version = control_plane
         return with_value(new_pool(situation), POOL_VERSION, str(version) if version else None)
 
     def echo(self, live: Json) -> Json:
@@ -282,8 +297,10 @@ def _target_version(situation: Situation) -> Version | None:
         return None
     if control_plane and wanted.is_above(control_plane) and not prop(situation.desired.body, POOL_VERSION[-1]):
         return None  # It follows the control plane, which is not moving in this run.
-    # An alias means the newest patch, which may be above the control plane's.
-    return control_plane if control_plane and wanted.patch is None and wanted.accepts(control_plane) else wanted
+    # An alias means the newest patch, so it is sent only when the control plane is known to run that.
+    if control_plane and wanted.accepts(control_plane) and situation.facts.get("aliasMeans") != control_plane:
+        return control_plane
+    return wanted
 
 
 def _version_findings(situation: Situation) -> Iterator[Finding]:

@@ -33,7 +33,7 @@ def roll_task(pool: Json | None, before: Version | None, after: Version) -> Task
     verb = "replaces, without draining," if is_spot(pool) else "drains"
     how = f"{verb} {nodes_text(node_count(pool))}" if node_count(pool) else ""
     difference = Difference(POOL_VERSION, str(before), str(after), how)
-    return Task("upgrade", (difference,), note=f"about {max(roll_minutes(pool), 1)} min")
+    return Task("upgrade", (difference,), minutes=max(roll_minutes(pool), 1))
 
 
 def review_upgrade(situation: Situation) -> Review:
@@ -117,16 +117,17 @@ class _Route:
                 )
                 self.versions[name] = hop
                 minutes += roll_minutes(pool)
-        note = f"with its pools, as {why} demands; about {minutes} min"
-        self.tasks.append(Task("upgrade", (version, *differences), note=note))
+        note = f"with its pools, as {why} demands"
+        self.tasks.append(Task("upgrade", (version, *differences), note=note, minutes=minutes))
         return ""
 
     def _control_plane_hop(self, hop: Version) -> str:
         for name in self.pools:
             if obstacle := self._catch_up(name, hop):
                 return obstacle
-        note = f"control plane; about {_CONTROL_PLANE_MINUTES} min"
-        self.tasks.append(Task("upgrade", (self._difference(hop),), note=note))
+        self.tasks.append(
+            Task("upgrade", (self._difference(hop),), note="control plane", minutes=_CONTROL_PLANE_MINUTES)
+        )
         return ""
 
     def _catch_up(self, name: str, hop: Version) -> str:
@@ -140,6 +141,6 @@ class _Route:
         if target is None or hop.minor - target.minor > skew:
             return f"Pool {name} would stay at {self.versions[name]}, more than {skew} minors below {hop}."
         task = roll_task(self.pools[name], self.versions[name], target)
-        self.tasks.append(replace(task, target=self.declared[name], note=f"to stay within {skew} minors; {task.note}"))
+        self.tasks.append(replace(task, target=self.declared[name], note=f"to stay within {skew} minors"))
         self.versions[name] = target
         return ""

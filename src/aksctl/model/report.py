@@ -37,6 +37,8 @@ class Change:
     disruption: str = ""
     """What this does to running nodes, if anything."""
     note: str = ""
+    minutes: int | None = None
+    """An estimate, for upgrades."""
     status: Status | None = None
     error: Failure | None = None
     seconds: float | None = None

@@ -65,6 +65,7 @@ class Task:
     differences: tuple[Difference, ...] = ()
     disruption: str = ""
     note: str = ""
+    minutes: int | None = None
     target: Desired | None = None
     """The resource that it writes, where that is not the one under review."""
 
@@ -79,6 +80,7 @@ class Task:
             fields=tuple(difference.shown() for difference in self.differences),
             disruption="; ".join(dict.fromkeys(filter(None, reasons))),
             note=self.note,
+            minutes=self.minutes,
         )
 
 

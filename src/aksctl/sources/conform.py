@@ -17,6 +17,7 @@ from aksctl.sources.shapes import ELSEWHERE, ENTRY_SHAPES, shapes
 from aksctl.sources.yaml_tree import MAX_DEPTH, MAX_VALUES, Node, is_external
 
 _TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_API_VERSION = re.compile(r"\d{4}-\d\d-\d\d([-.][\w.-]+)?", re.ASCII)
 _NUMBER = re.compile(r"[-+]?(\d{1,18}(\.\d*)?|\.\d+)", re.ASCII)
 
 
@@ -109,7 +110,11 @@ class Conformer:
         return block
 
     def _scalar(self, node: Node, spelled: str, key: str, checked: bool) -> Any:
-        if spelled == "name":
+        if spelled == "apiVersion" and not _API_VERSION.fullmatch(self._expressions.name(node)):
+            raise node.error(
+                f"apiVersion is spelled like 2023-07-01 or 2023-07-01-preview, not '{self._expressions.name(node)}'."
+            )
+        if spelled in ("name", "apiVersion"):
             return self._expressions.name(node)
         if not isinstance(node.value, str) and not is_external(node):
             raise node.error(f"{key} takes a single value, not {found(node)}.")

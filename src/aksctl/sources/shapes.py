@@ -1,8 +1,8 @@
 """The keys of a stack file: Azure's own fields, and the few short ones that do the wiring.
 
 Types are spelled as in `aksctl.model.fields`, and besides: `name` is text that is known before anything exists,
-`version` a Kubernetes version, `range` an address range, `count` a whole number from 0, and `open MODEL` a block that
-takes any key.
+`apiVersion` and `version` an API's and a Kubernetes version, `range` an address range, `count` a whole number
+from 0, and `open MODEL` a block that takes any key.
 """
 
 from functools import cache
@@ -12,7 +12,7 @@ from aksctl.model.fields import models
 FORMAT_VERSION = 1
 
 _PLACE = {"name": "name", "resourceGroup": "name", "subscription": "name", "location": "name", "tags": "{string}"}
-_MANAGED = {"apiVersion": "name", "protect": "boolean", "dependsOn": "[name]"}
+_MANAGED = {"apiVersion": "apiVersion", "protect": "boolean", "dependsOn": "[name]"}
 WIRING = {*_PLACE, *_MANAGED, "properties"}
 
 # For each kind of entry: the table's model of its properties, and its keys beside those.

@@ -14,6 +14,12 @@ MAX_BYTES = 16 * 2**20
 MAX_DEPTH = 64
 MAX_VALUES = 1_000_000
 _NULLS = ("", "~", "null", "Null", "NULL")
+_HINTS = {
+    b"\t": "YAML indents with spaces, not tabs.",
+    b"\xc2\xa0": "A no-break space stands here or just above, where YAML needs a plain one.",
+    b"```": "Remove the Markdown fence.",
+    b"${": "Inside { } or [ ], put quotes around a value that holds ${...}.",
+}
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
@@ -56,12 +62,8 @@ def parse_tree(content: bytes, file: str) -> Node:
         return _Builder(yaml.parse(content, Loader=_LOADER), file).document()
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
-        line = content.splitlines()[mark.line : mark.line + 1] if mark else []
-        hint = ""
-        if line and b"\t" in line[0]:
-            hint = " YAML indents with spaces, not tabs."
-        elif line and b"${" in line[0]:
-            hint = " Inside { } or [ ], put quotes around a value that holds ${...}."
+        lines = b"".join(content.splitlines()[max(mark.line - 1, 0) : mark.line + 1]) if mark else b""
+        hint = next((f" {hint}" for sign, hint in _HINTS.items() if sign in lines), "")
         raise InputError(f"{file}:{mark.line + 1 if mark else 1}: not valid YAML: {error.problem}.{hint}") from error
     except yaml.YAMLError as error:
         cause = getattr(error, "reason", error)
