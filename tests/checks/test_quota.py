@@ -1,6 +1,6 @@
 import pytest
 
-from tests.checks.scenes import FAMILY, asked_for, refusal_of, said, severities
+from tests.checks.scenes import FAMILY, OVERLAY, asked_for, in_subnet, refusal_of, said, severities
 from tests.world import SHOP, failure, pool, stack, succeeded
 
 SPOT = {"scaleSetPriority": "Spot"}
@@ -72,7 +72,6 @@ def test_a_replacement_needs_the_new_size_twice(world):
 
 
 def test_a_pool_that_catches_up_on_the_way_is_counted_at_its_present_surge(world):
-    world.azure.switches.max_pool_skew = 3
     world.plant_cluster(pools={"work": {"count": 4, "upgradeSettings": {"maxSurge": "50%"}}})
     world.stage("set-version", path="*/agentPools/work", version="1.32.11")
     world.azure.switches.quotas = {"cores": 31}
@@ -114,3 +113,12 @@ def test_each_hop_reads_the_quota_again_but_not_the_sizes(world):
     assert "4 vCPUs are needed and 3 are free" in failure(report).message
     assert world.drains() == 0
     assert len(asked_for(world, "/skus")) == 1
+
+
+def test_a_cluster_that_is_still_being_deleted_does_not_block_its_successor(world):
+    world.azure.switches.quotas = {"cores": 8}
+    declared = in_subnet("10.2.0.0/29", OVERLAY, system={"count": 3, "vmSize": "Standard_D2s_v5"})
+    world.build(declared)
+    world.azure.request("DELETE", world.cluster)
+
+    assert severities(world.build(declared), "quota") == ["warning"]

@@ -1,5 +1,7 @@
 """What the checks read, and what they say when they cannot."""
 
+import gzip
+import json
 import socket
 import sys
 
@@ -7,7 +9,7 @@ import pytest
 
 from aksctl.api import Options, StackFile
 from tests.checks.scenes import FAMILY, OVERLAY, answer, asked_for, in_subnet, said, severities
-from tests.world import EXAMPLES, SHOP, SIZE, findings, pool, stack, succeeded
+from tests.world import EXAMPLES, SHARED, SHOP, SIZE, findings, pool, stack, succeeded
 
 ONLY_FOR_CHECKS = ("/skus", "/usages", "/locks", "/permissions", "credential")
 ASKED = Options(check_cluster=True)
@@ -154,3 +156,35 @@ def test_the_made_up_api_server_of_the_sandbox_is_never_tried(world, monkeypatch
     assert severities(report, "cluster") == ["unchecked"]
     assert looked_up == []
     assert "sandbox-secret-" not in str(report.to_json())
+
+
+def test_a_subnet_or_region_that_is_not_known_is_unchecked(world):
+    world.build(in_subnet())
+    later = pool(vnetSubnetID="${identities.web.clientId}")
+
+    report = world.plan(in_subnet(pools={"work": later}, identities={"web": {}}))
+
+    assert "vnetSubnetID is not known" in said(report, "addresses")
+    assert not report.refused
+    world.stage("reply-fields", path="*/managedClusters/shop", fields={"location": None})
+    assert "region is not known" in said(succeeded(world.client().scale(SHOP, "system", count=3)), "quota")
+
+
+def recorded(name):
+    with gzip.open(SHARED / "azure-recordings" / "quota" / f"{name}.jsonl.gz") as lines:
+        return json.loads(next(lines))["response"]
+
+
+@pytest.mark.skipif(not SHARED.exists(), reason="the recordings of real Azure are not here")
+@pytest.mark.parametrize(("count", "refused"), [(45, False), (46, True)])
+def test_lists_recorded_from_real_azure_are_understood(world, count, refused):
+    answer(world, "/skus", recorded("cli-2018-list_compute_skus_table_output"))
+    answer(world, "/usages", recorded("cli-2024-vm_usage"))
+    system = {"mode": "System", "vmSize": "Standard_B2s", "count": 2}
+
+    report = world.plan(
+        stack(location="eastus", pools={"system": system, "work": pool(vmSize="Standard_B2s", count=count)})
+    )
+
+    assert findings(report, "unchecked") == ""
+    assert ("96 vCPUs are needed and 95 are free" in findings(report)) == report.refused == refused

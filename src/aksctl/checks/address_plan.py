@@ -8,6 +8,7 @@ from aksctl.checks.node_changes import ClusterChange
 from aksctl.kinds import aks
 from aksctl.kinds.network import Range, ranges
 from aksctl.model.documents import Json, is_word, listed, prop, text
+from aksctl.model.values import Unknown
 
 _DEFAULT_RANGES = {"serviceCidr": "10.0.0.0/16", "podCidr": "10.244.0.0/16"}
 _KEPT_BY_AZURE = 5
@@ -40,6 +41,8 @@ def subnet_addresses(cluster: ClusterChange, pool: Json, nodes: int) -> Counter[
     node_subnet, pod_subnet = (text(prop(pool, name)).lower() for name in ("vnetSubnetID", "podSubnetID"))
     max_pods, per_node = aks.number(prop(pool, "maxPods")), 1
     taken: Counter[str] = Counter()
+    if isinstance(prop(pool, "maxPods"), Unknown):
+        return taken
     if prop(pool, "podSubnetID"):
         is_static = is_word(prop(pool, "podIPAllocationMode"), "StaticBlock")
         blocks = math.ceil(((max_pods or _POD_SUBNET_MAX_PODS) + 1) / _BLOCK) if is_static else 1

@@ -14,6 +14,9 @@ from aksctl.kinds.subnet import subnet_ranges
 from aksctl.model import ids
 from aksctl.model.documents import Json, get, listed, prop, text
 from aksctl.model.report import Finding
+from aksctl.model.values import Unknown
+
+_COUNTED_FROM = ("vnetSubnetID", "podSubnetID", "maxPods", "count", "maxCount")
 
 
 async def check(survey: Survey) -> AsyncIterator[Finding]:
@@ -36,8 +39,16 @@ async def check(survey: Survey) -> AsyncIterator[Finding]:
         for finding in _judge(demand, room, others, later_surges[subnet_id], shortage, cure):
             yield finding
     for cluster in survey.clusters:
-        for finding in _check_pod_range(cluster):
+        for finding in (*_check_pod_range(cluster), *_uncounted_pools(cluster)):
             yield finding
+
+
+def _uncounted_pools(cluster: ClusterChange) -> Iterator[Finding]:
+    for pool in cluster.pools.values():
+        unknown = [name for name in _COUNTED_FROM if isinstance(prop(pool.after, name), Unknown)]
+        if unknown and (pool.is_written or pool.rolls):
+            message = f"Its addresses were not counted: {', '.join(unknown)} is not known beforehand."
+            yield pool.situation.finding("unchecked", "addresses", message)
 
 
 def _check_pod_range(cluster: ClusterChange) -> Iterator[Finding]:
@@ -86,7 +97,9 @@ def _node_groups(clusters: list[ClusterChange]) -> dict[str, set[str]]:
     """By subnet, the node groups whose nodes are counted from their pools."""
     groups = defaultdict(set)
     for cluster in clusters:
-        for pool in aks.pools_of(cluster.before):
+        # The nodes of an earlier cluster that is still being deleted will be gone before this one is made.
+        going = [pool.after or {} for pool in cluster.pools.values()] if cluster.waits else []
+        for pool in aks.pools_of(cluster.before) or going:
             for subnet_id in subnet_addresses(cluster, pool, 1):
                 groups[subnet_id].add(aks.node_group_id(cluster.before).lower())
     return groups

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from ipaddress import ip_address
 
 from aksctl.checks.address_plan import cluster_ranges, first_overlap, stated_ranges
-from aksctl.checks.networks import network_afterwards, remote_of, remote_space, subnet_afterwards
+from aksctl.checks.networks import Network, network_afterwards, remote_of, remote_space, subnet_afterwards
 from aksctl.checks.node_changes import ClusterChange
 from aksctl.checks.survey import Survey
 from aksctl.cloud.errors import CloudError
@@ -33,6 +33,7 @@ class _Neighbour:
 
 
 async def check(survey: Survey) -> AsyncIterator[Finding]:
+    networks: dict[str, Network] = {}
     for cluster in survey.clusters:
         fields = _new_fields(cluster)
         used = {one for pool in cluster.pools.values() for one in _subnets_of(pool.after)}
@@ -43,7 +44,7 @@ async def check(survey: Survey) -> AsyncIterator[Finding]:
             yield finding
         neighbours: list[_Neighbour] = []
         try:
-            async for neighbour in _neighbours(survey, sorted(used if fields else entered), whole=bool(fields)):
+            async for neighbour in _neighbours(survey, cluster, sorted(used if fields else entered), networks):
                 neighbours.append(neighbour)
         except CloudError as error:
             yield cluster.situation.finding("unchecked", "ranges", f"Its network could not be read whole. {error}")
@@ -93,14 +94,20 @@ def _dns_findings(cluster: ClusterChange, services: list[Range], first: Range) -
     yield cluster.situation.finding("error" if stated else "warning", "ranges", message, cure)
 
 
-async def _neighbours(survey: Survey, subnet_ids: list[str], *, whole: bool) -> AsyncIterator[_Neighbour]:
-    """The cluster's subnets and, if `whole`, everything that they are routed to. The gravest come first."""
+async def _neighbours(
+    survey: Survey, cluster: ClusterChange, subnet_ids: list[str], networks: dict[str, Network]
+) -> AsyncIterator[_Neighbour]:
+    """The cluster's subnets and, for a range that is new, all that they are routed to. The gravest come first."""
     for subnet_id in subnet_ids:
         prefixes = subnet_ranges(await subnet_afterwards(survey, subnet_id))
         yield _Neighbour(f"its subnet {ids.name_of(subnet_id)}", prefixes, (_SERVICES, _PODS))
-    for network_id in dict.fromkeys(map(ids.parent_of, subnet_ids)) if whole else ():
-        network = await network_afterwards(survey, network_id)
-        for name, subnet in network.subnets.items():
+    own = [prefix for field in _new_fields(cluster) for prefix in cluster_ranges(cluster, field)]
+    for network_id in dict.fromkeys(map(ids.parent_of, subnet_ids)) if own else ():
+        if network_id not in networks:
+            networks[network_id] = await network_afterwards(survey, network_id)
+        network = networks[network_id]
+        # Subnets lie inside their network, so a fleet's clusters need not each look at all of them.
+        for name, subnet in network.subnets.items() if first_overlap(own, network.space) else ():
             yield _Neighbour(f"the subnet {name}", subnet_ranges(subnet), (_SERVICES,))
         yield _Neighbour(f"the network {ids.name_of(network_id)}", network.space)
         for peering in network.peerings.values():

@@ -12,7 +12,7 @@ from aksctl.cloud.errors import Cause, CloudError
 from aksctl.kinds.grant import odata_text
 from aksctl.kinds.reader import Reader
 from aksctl.model import ids
-from aksctl.model.documents import Json, get, is_word, listed, text
+from aksctl.model.documents import Json, get, is_word, listed, prop, text
 
 _SIZES_API = "2021-07-01"
 _USAGES_API = "2024-07-01"
@@ -37,6 +37,21 @@ class VmSize:
 
 
 @dataclass(frozen=True)
+class VmSizes:
+    region: Region
+    listings: dict[str, Json]
+    """By lower-case name."""
+
+    def of(self, pool: Json | None) -> VmSize | None:
+        listing = self.listings.get(text(prop(pool, "vmSize")).lower())
+        return _vm_size(listing, self.region) if listing else None
+
+    @property
+    def names(self) -> list[str]:
+        return [text(get(listing, "name")) for listing in self.listings.values()]
+
+
+@dataclass(frozen=True)
 class Quota:
     used: int
     limit: int
@@ -47,28 +62,28 @@ class Quota:
 
 
 # A region's list runs to megabytes, so the checks before each hop reuse the one that the command's plan read.
-_sizes_read: WeakKeyDictionary[Cloud, dict[Region, dict[str, VmSize]]] = WeakKeyDictionary()
+_sizes_read: WeakKeyDictionary[Cloud, dict[Region, VmSizes]] = WeakKeyDictionary()
 
 
 def by_region(clusters: list[ClusterChange]) -> dict[Region, list[ClusterChange]]:
     regions = defaultdict(list)
     for cluster in clusters:
-        if ids.is_name(cluster.region):
-            regions[Region(ids.subscription_of(cluster.id).lower(), cluster.region)].append(cluster)
+        regions[Region(ids.subscription_of(cluster.id).lower(), cluster.region)].append(cluster)
     return regions
 
 
-async def vm_sizes(reader: Reader, region: Region) -> dict[str, VmSize]:
-    """By lower-case name."""
+async def vm_sizes(reader: Reader, region: Region) -> VmSizes:
+    if not ids.is_name(region.name):
+        raise CloudError(404, [Cause("", "The cluster's region is not known.")])
     known = _sizes_read.setdefault(reader.cloud, {})
     if region not in known:
         query = {"$filter": f"location eq {odata_text(region.name)}"}
         skus = await reader.list(f"{region.subscription}/providers/Microsoft.Compute/skus", _SIZES_API, query)
-        machines = [sku for sku in skus if is_word(get(sku, "resourceType"), "virtualMachines") and get(sku, "name")]
-        sizes = [_vm_size(sku, region) for sku in machines if _names(get(sku, "locations"), region)]
-        if not sizes:
+        machines = [sku for sku in skus if is_word(get(sku, "resourceType"), "virtualMachines")]
+        here = {text(get(sku, "name")).lower(): sku for sku in machines if _names(get(sku, "locations"), region)}
+        if not any(here):
             raise CloudError(200, [Cause("", "Azure lists no VM sizes there.")])
-        known[region] = {size.name.lower(): size for size in sizes}
+        known[region] = VmSizes(region, here)
     return known[region]
 
 

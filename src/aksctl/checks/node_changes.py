@@ -81,6 +81,8 @@ class ClusterChange:
     before: Json | None
     after: Json
     tasks: Sequence[Task] = ()
+    waits: bool = False
+    """Whether the run waits for an operation on it or on one of its pools, such as the delete of an earlier one."""
     pools: dict[str, PoolChange] = field(default_factory=dict)
     rounds: list[list[PoolChange]] = field(default_factory=list)
     """For each of the cluster's own tasks, the pools that it rolls together. These come before the pools' tasks."""
@@ -96,7 +98,7 @@ class ClusterChange:
     def is_at_rest(self) -> bool:
         """During an operation and after a failed one, counts show the goal and surge nodes may be running."""
         live = [self.before, *(pool.before for pool in self.pools.values())]
-        return not any(is_busy(one) or is_broken(one) for one in live)
+        return not (self.waits or any(is_busy(one) or is_broken(one) for one in live))
 
     @property
     def target_version(self) -> Version | None:
@@ -128,6 +130,7 @@ def _cluster_change(planned: Planned) -> ClusterChange:
     situation, tasks = planned.situation, writes(planned)
     after = planned.expected or situation.live or {}
     cluster = ClusterChange(id=situation.id, situation=situation, before=situation.live, after=after, tasks=tasks)
+    cluster.waits = planned.does("wait")
     _with_live_pools(cluster)
     for task in tasks:
         if rolled := [pool for pool in cluster.pools.values() if _rolls(task, pool)]:
@@ -154,6 +157,7 @@ def _add_pool(cluster: ClusterChange, planned: Planned) -> None:
     pool = cluster.pools.setdefault(name, PoolChange(name=name, situation=situation, before=None, after=None))
     own = [task for task in writes(planned) if not task.target]
     pool.situation, pool.before, pool.is_written = situation, situation.live, bool(own)
+    cluster.waits |= planned.does("wait")
     pool.after = None if planned.does("delete") else planned.expected
     if planned.does("replace"):
         _add_replacement(cluster, pool, planned)

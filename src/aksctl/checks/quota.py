@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import AsyncIterator, Iterator
 
-from aksctl.checks.compute import Quota, Region, VmSize, by_region, quotas, vm_sizes
+from aksctl.checks.compute import Quota, Region, VmSizes, by_region, quotas, vm_sizes
 from aksctl.checks.demand import Demand, demands
 from aksctl.checks.node_changes import ClusterChange, reserved_nodes, running_nodes
 from aksctl.checks.survey import Survey
@@ -25,18 +25,14 @@ async def check(survey: Survey) -> AsyncIterator[Finding]:
         try:
             sizes, limits = await vm_sizes(survey.reader, region), await quotas(survey.reader, region)
         except CloudError as error:
-            yield first.situation.finding(
-                "unchecked", "quota", f"The quota in {region.name} could not be read. {error}"
-            )
+            yield first.situation.finding("unchecked", "quota", f"The vCPU quota could not be read. {error}")
             continue
         for finding in _RegionalCheck(region, clusters, sizes, limits).findings():
             yield finding
 
 
 class _RegionalCheck:
-    def __init__(
-        self, region: Region, clusters: list[ClusterChange], sizes: dict[str, VmSize], limits: dict[str, Quota]
-    ) -> None:
+    def __init__(self, region: Region, clusters: list[ClusterChange], sizes: VmSizes, limits: dict[str, Quota]) -> None:
         self.region = region
         self.clusters = clusters
         self.sizes = sizes
@@ -75,11 +71,8 @@ class _RegionalCheck:
             f"of {self.region.name} ({quota.used} of {quota.limit} in use)"
         )
 
-    def _size_of(self, pool: Json | None) -> VmSize | None:
-        return self.sizes.get(text(prop(pool, "vmSize")).lower())
-
     def _vcpus(self, _cluster: ClusterChange, pool: Json, nodes: int) -> Counter[str]:
-        size = self._size_of(pool)
+        size = self.sizes.of(pool)
         if not (size and size.cores):
             return Counter()
         names = [_SPOT] if aks.is_spot(pool) else [_REGIONAL, size.family or f"for the family of {size.name}"]
@@ -87,7 +80,7 @@ class _RegionalCheck:
 
     def _unknown_sizes(self) -> Iterator[Finding]:
         for pool in (pool for cluster in self.clusters for pool in cluster.pools.values() if pool.may_add_nodes):
-            size, named = self._size_of(pool.after), text(prop(pool.after, "vmSize"))
+            size, named = self.sizes.of(pool.after), text(prop(pool.after, "vmSize"))
             is_refused_for_its_size = pool.is_new and named and size is None
             if not (size and size.cores) and not is_refused_for_its_size:
                 why = f"Azure gives no vCPU count for {named}" if named else "its vmSize is not known beforehand"
@@ -114,7 +107,9 @@ class _RegionalCheck:
                 deallocates = is_word(prop(pool.before, "scaleDownMode"), "Deallocate") or aks.is_stopped(pool.before)
                 grows = not pool.is_new and running_nodes(pool.after) > running_nodes(pool.before)
                 if not is_at_rest or (deallocates and grows):
-                    doubtful.update(self._vcpus(cluster, pool.before or {}, 1))
+                    doubtful.update(
+                        self._vcpus(cluster, pool.before or {}, 1), self._vcpus(cluster, pool.after or {}, 1)
+                    )
         return doubtful
 
 

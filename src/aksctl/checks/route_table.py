@@ -1,7 +1,9 @@
 """AKS detaches only the route tables that it attached. One attached by hand leaves the cluster `Deleting` for good."""
 
+from collections import defaultdict
 from collections.abc import AsyncIterator
 
+from aksctl.checks.node_changes import ClusterChange
 from aksctl.checks.survey import Survey
 from aksctl.cloud.errors import CloudError
 from aksctl.kinds import aks
@@ -12,28 +14,35 @@ from aksctl.model.report import Finding
 
 
 async def check(survey: Survey) -> AsyncIterator[Finding]:
+    by_network: dict[str, dict[str, ClusterChange]] = defaultdict(dict)
     for cluster in survey.clusters:
-        if not (cluster.does("delete") and (node_group := aks.node_group_id(cluster.before))):
-            continue
-        own = {text(prop(pool.before, "vnetSubnetID")).lower() for pool in cluster.pools.values()} - {""}
+        if cluster.does("delete") and (node_group := aks.node_group_id(cluster.before)):
+            for subnet_id in _node_subnets(cluster):
+                by_network[ids.parent_of(subnet_id)][node_group.lower()] = cluster
+    for network_id, by_node_group in by_network.items():
         try:
-            subnets = await _with_siblings(survey, own)
+            network = await survey.reader.get(network_id, API_VERSION)
         except CloudError as error:
-            yield cluster.situation.finding("unchecked", "route-table", f"Its subnets could not be read. {error}")
+            first = next(iter(by_node_group.values()))
+            yield first.situation.finding("unchecked", "route-table", f"Its network could not be read. {error}")
             continue
-        is_kubenet = is_word(prop(cluster.before, "networkProfile", "networkPlugin"), "kubenet")
-        for subnet in subnets:
-            subnet_id, table = text(get(subnet, "id")), text(prop(subnet, "routeTable", "id"))
-            if table and ids.is_within(table, node_group):
-                # Nothing shows who attached a kubenet cluster's table to that cluster's own subnet.
-                how = "If that was done by hand, the" if is_kubenet and subnet_id.lower() in own else "The"
-                message = (
-                    f"The route table {ids.name_of(table)} of its node resource group is attached to {subnet_id}. "
-                    f"{how} delete will not finish until it is detached."
-                )
-                yield cluster.situation.finding("warning", "route-table", message, "Detach it from the subnet.")
+        for subnet in listed(prop(network, "subnets")):
+            table = ids.ResourceId.parse(text(prop(subnet, "routeTable", "id")))
+            if table and (holder := by_node_group.get(table.parent.lower())):
+                yield _warning(holder, table.name, subnet)
 
 
-async def _with_siblings(survey: Survey, subnet_ids: set[str]) -> list[Json]:
-    networks = [await survey.reader.get(one, API_VERSION) for one in sorted(set(map(ids.parent_of, subnet_ids)))]
-    return [subnet for network in networks for subnet in listed(prop(network, "subnets"))]
+def _node_subnets(cluster: ClusterChange) -> set[str]:
+    return {text(prop(pool.before, "vnetSubnetID")).lower() for pool in cluster.pools.values()} - {""}
+
+
+def _warning(cluster: ClusterChange, table: str, subnet: Json) -> Finding:
+    subnet_id = text(get(subnet, "id"))
+    is_kubenet = is_word(prop(cluster.before, "networkProfile", "networkPlugin"), "kubenet")
+    # Nothing shows who attached a kubenet cluster's table to that cluster's own subnet.
+    how = "If that was done by hand, the" if is_kubenet and subnet_id.lower() in _node_subnets(cluster) else "The"
+    message = (
+        f"The route table {table} of its node resource group is attached to {subnet_id}. "
+        f"{how} delete will not finish until it is detached."
+    )
+    return cluster.situation.finding("warning", "route-table", message, "Detach it from the subnet.")

@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator, Iterator
 
-from aksctl.checks.compute import VmSize, by_region, vm_sizes
+from aksctl.checks.compute import VmSize, VmSizes, by_region, vm_sizes
 from aksctl.checks.node_changes import PoolChange, reserved_nodes
 from aksctl.checks.survey import Survey
 from aksctl.cloud.errors import CloudError
@@ -20,7 +20,7 @@ async def check(survey: Survey) -> AsyncIterator[Finding]:
         try:
             sizes = await vm_sizes(survey.reader, region)
         except CloudError as error:
-            message = f"The VM sizes of {region.name} could not be read. {error}"
+            message = f"The region's VM sizes could not be read. {error}"
             yield pools[0].situation.finding("unchecked", "vm-size", message)
             continue
         for pool in pools:
@@ -36,11 +36,11 @@ def _is_concerned(pool: PoolChange) -> bool:
     return bool(text(prop(pool.after, "vmSize"))) and (pool.adds_nodes or _becomes_system(pool))
 
 
-def _findings(pool: PoolChange, sizes: dict[str, VmSize], region: str) -> Iterator[Finding]:
+def _findings(pool: PoolChange, sizes: VmSizes, region: str) -> Iterator[Finding]:
     named = text(prop(pool.after, "vmSize"))
-    if (size := sizes.get(named.lower())) is None:
+    if (size := sizes.of(pool.after)) is None:
         if pool.is_new:
-            message = f"{region} has no VM size {named}.{suggestion(named, [one.name for one in sizes.values()])}"
+            message = f"{region} has no VM size {named}.{suggestion(named, sizes.names)}"
             yield pool.situation.finding("error", "vm-size", message, f"`az vm list-skus -l {region}` lists them.")
         return
     if size.restriction and pool.adds_nodes:
