@@ -374,3 +374,98 @@ def test_a_failed_cluster_is_repaired_once_the_pool_that_broke_it_is_mended(worl
     assert world.apply(stack(pools=system(count=9))).failed
     assert set(statuses(world.build(stack())).values()) == {"succeeded"}
     assert world.is_settled()
+
+
+@pytest.mark.parametrize(
+    ("declared", "theirs"),
+    [
+        (
+            {"enableAutoScaling": False, "count": 2},
+            {"enableAutoScaling": True, "minCount": 8, "maxCount": 12, "count": 8},
+        ),
+        (
+            {"enableAutoScaling": True, "minCount": 1, "maxCount": 3},
+            {"enableAutoScaling": False, "minCount": None, "maxCount": None, "count": 9},
+        ),
+    ],
+)
+def test_a_scale_up_that_toggled_the_autoscaler_is_guarded_too(world, declared, theirs):
+    world.build(stack(pools={"work": pool(**declared)}))
+    world.edit(world.pool("work"), {"properties": theirs})
+    plan = world.plan()
+    assert ("--overwrite-drift" in findings(plan), plan.changes[0].disruption) == (True, "removes 6 nodes")
+
+
+def test_a_field_removed_after_a_killed_create_is_put_back(world):
+    declared = stack(cluster={"apiServerAccessProfile": {"authorizedIPRanges": ["203.0.113.0/24"]}})
+    world.kill_at_write(2, lambda: world.apply(declared))
+    world.azure.settle()
+    world.stage("reply-fields", path=world.cluster, fields={"properties": {"apiServerAccessProfile": None}})
+    assert actions(world.plan()) == [("update", "clusters.shop")]
+
+
+def test_a_field_that_azure_never_shows_goes_along_with_other_changes(world):
+    world.azure.switches.unechoed_fields = ["messageOfTheDay"]
+    world.build(stack(pools=system(messageOfTheDay="aGk=")))
+    assert len(world.writes) == 2
+    world.build(stack(pools=system(messageOfTheDay="aGk=", count=3)))
+    assert world.writes[0].body["properties"]["messageOfTheDay"] == "aGk="
+
+
+def test_a_changed_field_is_not_sent_beside_its_stale_twin(world):
+    world.build(stack())
+    world.build(stack(cluster={"networkProfile": {"podCidr": "10.244.0.0/15"}}))
+    assert "podCidrs" not in world.writes[0].body["properties"]["networkProfile"]
+
+
+def test_a_repair_after_a_wait_is_reported_as_one(world):
+    world.build(stack())
+    world.stage("operation-fails", method="PUT")
+    world.azure.request("PUT", world.pool("system"), world.get(world.pool("system")))
+    assert actions(world.plan()) == [("wait", SYSTEM)]
+    assert actions(world.build(None)) == [("repair", SYSTEM)]
+
+
+def test_start_leaves_a_running_cluster_alone_even_if_it_has_failed(world):
+    world.stage("operation-fails", method="PUT", path=world.cluster)
+    world.plant_cluster()
+    assert ("reads Failed" in findings(world.client().start(SHOP), "warning"), world.writes) == (True, [])
+
+
+def test_a_system_pools_pin_decides_a_new_clusters_patch(world):
+    world.build(stack(pools=system(orchestratorVersion="1.35.5")))
+    assert world.properties(world.cluster)["currentKubernetesVersion"] == "1.35.5"
+    assert world.is_settled()
+
+
+def test_a_saved_plan_works_from_anywhere_and_keeps_a_short_parameter(world, monkeypatch):
+    declared = stack(
+        clusters={}, tags={"n": "${n}"}, resources={"store": STORAGE | {"properties": {"password": "abc3def"}}}
+    )
+    world.declare(declared)
+    monkeypatch.chdir(world.directory)
+    world.client().plan(StackFile("stack.yaml", parameters={"n": 3}), out="plan.json")
+    (world.directory / "elsewhere").mkdir()
+    monkeypatch.chdir("elsewhere")
+    succeeded(world.client().apply(plan="../plan.json"))
+
+
+def test_a_secret_stays_one_through_references_dropped_items_and_urls(world):
+    world.environment["WORD"] = "open-sesame"
+    items = [{"name": "a", "value": {"env": "WORD"}}]
+    resources = {
+        "one": STORAGE | {"properties": {"setting": {"env": "WORD"}, "items": items}},
+        "two": STORAGE | {"properties": {"copy": "${resources.one.setting}"}},
+    }
+    proxy = {"httpProxyConfig": {"httpProxy": "http://me:open-sesame@localhost:3128"}}
+    declared = stack(resources=resources, cluster=proxy, outputs={"all": "${resources.one.properties}"})
+    reports = [world.build(declared), world.plan()]
+    declared["resources"]["one"]["properties"]["items"] = [{"name": "b"}]
+    reports.append(world.build(declared))
+    assert "open-sesame" not in repr(reports) + world.record_files()[0].read_text()
+
+
+def test_a_retried_scale_down_is_not_taken_for_drift(world):
+    world.plant_cluster()
+    world.stage("error-reply", method="PUT", status=503)
+    succeeded(world.client().scale(SHOP, "system", count=1))

@@ -189,3 +189,53 @@ def test_an_identity_that_a_cluster_still_runs_on_is_not_pruned(world):
     world.build(stack(identities={"control": {}}, cluster={"identity": "control"}))
     report = world.build(stack(), prune=True)
     assert (world.writes, "clusters.shop still uses it" in findings(report, "warning")) == ([], True)
+
+
+def test_stray_server_errors_do_not_end_a_long_wait(world):
+    world.stage("principal-lag", seconds=1500)
+    for skip in (2, 9, 18):
+        world.stage("error-reply", method="PUT", path=world.cluster, status=500, skip=skip)
+    world.build(stack(**LEGACY))
+
+
+def test_someone_elses_grant_is_never_rewritten(world):
+    world.plant_cluster()
+    grant = {"principal": "shop", "role": "Network Contributor", "scope": world.group}
+    role = f"{world.subscription}/providers/Microsoft.Authorization/roleDefinitions/{NETWORK_CONTRIBUTOR}"
+    theirs = {"roleDefinitionId": role, "principalId": world.get(world.cluster)["identity"]["principalId"]}
+    address = f"{world.group}/providers/Microsoft.Authorization/roleAssignments/11111111-2222-3333-4444-555555555555"
+    world.send("PUT", address, {"properties": theirs})
+    report = world.build(stack(grants=[grant | {"description": "ours"}]))
+    assert ("Theirs is left as it is" in findings(report, "warning"), world.writes) == (True, [])
+
+
+def test_a_reset_that_leaves_the_cluster_failed_is_followed_by_its_repair(world):
+    world.build(stack(**LEGACY))
+
+    def failed_until_it_is_put(method, path, body):
+        if (method, path) == ("GET", world.cluster.lower()) and "PUT" not in {write.method for write in world.writes}:
+            return 200, body | {"properties": body["properties"] | {"provisioningState": "Failed"}}
+        return None
+
+    world.rewrite(failed_until_it_is_put)
+    assert [action for action, _ in actions(succeeded(world.client().rotate_secret(SHOP)))] == ["update", "repair"]
+    assert len(passwords(world)) == 1
+
+
+def test_a_supplied_secret_is_reset_where_the_one_in_use_is_in_doubt(world):
+    world.build(stack(**LEGACY))
+    application = world.applications()[0]
+    first, second = (
+        world.send("POST", f"/v1.0/applications/{application['id']}/addPassword", {"passwordCredential": {}})
+        for _ in "ab"
+    )
+
+    def declared(password):
+        return stack(
+            **LEGACY | {"cluster": {"identity": {"clientId": application["appId"], "secret": password["secretText"]}}}
+        )
+
+    assert actions(world.build(declared(first))) == [("update", "clusters.shop")]
+    world.kill_at_write(1, lambda: world.apply(declared(second)))
+    world.azure.settle()
+    assert actions(world.plan(declared(first))) == [("update", "clusters.shop")]

@@ -1,10 +1,11 @@
 """What may be deleted: the record, its proof, prune, destroy, adopt and detach."""
 
 import json
+from contextlib import suppress
 
 import pytest
 
-from aksctl.api import InputError, RefusedError
+from aksctl.api import AksctlError, InputError, RefusedError
 from tests.world import actions, findings, network, pool, stack, statuses, succeeded
 
 WORK = "clusters.shop.pools.work"
@@ -243,3 +244,92 @@ def test_a_second_run_is_refused_while_a_plan_needs_no_lock(world):
             world.apply()
 
     world.build(stack(clusters={}), confirm=world.meanwhile(do=second_run))
+
+
+def test_destroy_honours_only(world):
+    world.build(stack(pools={"work": pool()}))
+    assert actions(succeeded(world.destroy(only=("pools.work",)))) == [("delete", WORK)]
+
+
+def test_a_protected_pool_is_neither_replaced_nor_taken_with_its_cluster(world):
+    world.build(stack(pools={"work": pool(protect=True)}))
+    bigger = stack(pools={"work": pool(protect=True, vmSize="Standard_D8s_v5")})
+    assert "protected" in findings(world.apply(bigger, replace_pools=True))
+    world.client().detach(world.declare(), WORK)
+    assert actions(world.destroy()) == []
+
+
+def test_a_group_is_kept_for_a_borrowed_resource_that_its_list_leaves_out(world):
+    world.build(stack())
+    world.client().detach(world.declare(), "clusters.shop")
+    world.rewrite(lambda _method, path, _body: (200, {"value": []}) if path.endswith("/resources") else None)
+    assert actions(world.destroy()) == []
+
+
+def test_a_parent_is_kept_for_a_child_that_is_not_the_stacks(world):
+    child = {"type": f"{STORE['type']}/blobServices", "apiVersion": "2023-05-01", "parent": "store", "name": "default"}
+    world.build(stack(clusters={}, identities={"web": {}}, resources={"store": STORE, "blobs": child}))
+    world.client().detach(world.declare(), "resources.blobs")
+    theirs = {"issuer": "https://localhost", "subject": "ci", "audiences": ["api://AzureADTokenExchange"]}
+    world.send("PUT", f"{world.identity('web')}/federatedIdentityCredentials/theirs", {"properties": theirs})
+    assert actions(world.destroy()) == []
+
+
+def test_a_create_that_may_yet_land_is_not_forgotten(world):
+    world.stage("principal-lag", to="graph", seconds=120)
+    assert world.apply(stack(clusters={}, servicePrincipals={"legacy": {}}), timeout=30).failed
+    assert "may yet land" in findings(world.destroy(), "warning")
+    world.azure.advance(120)
+    succeeded(world.destroy())
+    assert world.applications() == []
+
+
+@pytest.mark.parametrize(("code", "times"), [("ResourceNotFound", 1), ("InvalidResourceType", None)])
+def test_a_404_that_proves_nothing_does_not_make_the_record_forget(world, code, times):
+    world.build(stack(clusters={}, resources={"store": STORE}))
+    world.stage("error-reply", method="GET", path="*/storageAccounts/store", status=404, code=code, times=times)
+    with suppress(AksctlError):
+        world.apply(stack(clusters={}))
+    world.azure.clear_faults()
+    assert actions(world.plan(prune=True)) == [("delete", "resources.store")]
+
+
+def test_a_lost_record_is_still_pointed_out_after_an_apply_has_made_a_new_one(world):
+    world.build(stack())
+    world.record_files()[0].unlink()
+    for report in (world.apply(), world.destroy()):
+        assert "carries this stack's marker" in findings(report, "warning")
+    succeeded(world.adopt())
+    world.client().detach(world.declare(), "clusters.shop")
+    world.build(None)
+    assert findings(world.plan(), "warning") == ""
+
+
+def test_adopting_arms_the_drift_guard_and_is_refused_on_a_stopped_cluster(world):
+    world.plant_cluster()
+    world.send("POST", f"{world.cluster}/stop")
+    assert (world.adopt(stack()).refused, world.writes) == (True, [])
+    world.send("POST", f"{world.cluster}/start")
+    succeeded(world.adopt())
+    world.edit(world.pool("system"), {"properties": {"count": 6}})
+    assert "--overwrite-drift" in findings(world.plan())
+
+
+@pytest.mark.parametrize("level", ["CanNotDelete", "ReadOnly"])
+def test_the_stacks_own_lock_is_made_last_and_deleted_first(world, level):
+    lock = {"type": "Microsoft.Authorization/locks", "apiVersion": "2016-09-01", "properties": {"level": level}}
+    world.build(stack(networks=network(), resources={"lock": lock}))
+    assert world.written[-1] == ("PUT", "locks/lock")
+    succeeded(world.destroy())
+    assert world.get(world.group) is None
+
+
+def test_one_run_moves_a_pool_to_a_new_subnet_and_prunes_the_old(world):
+    def declared(name, prefix):
+        networks = network()
+        networks["main"]["subnets"][name] = {"addressPrefix": prefix}
+        return stack(pools={"work": pool(subnet=f"main/{name}")}, networks=networks, cluster={"subnet": "main/nodes"})
+
+    world.build(declared("old", "10.2.100.0/24"))
+    world.build(declared("new", "10.2.101.0/24"), replace_pools=True, prune=True)
+    assert world.get(f"{world.network}/subnets/old") is None

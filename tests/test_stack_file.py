@@ -122,7 +122,7 @@ def test_unquoted_numbers_keep_their_spelling(world):
         (f"formatVersion: 2\n{CLEAN}", "Upgrade aksctl"),
         ("", "empty"),
         (CLEAN.encode("latin-1"), "Save it as UTF-8"),
-        ('{"$schema": "https://example.test/deploymentTemplate.json#"}', "not ARM templates"),
+        ('{"$schema": "https://example.test/deploymentTemplate.json#"}', "needs --stack NAME"),
         pytest.param("a: " + "[" * 100 + "]" * 100, "deeper than the limit", id="deep"),
         pytest.param("#" * (16 * 2**20 + 1), "limit of 16 MB", id="large"),
         pytest.param(

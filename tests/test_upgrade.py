@@ -229,3 +229,79 @@ def test_a_borrowed_pool_is_not_replaced_until_it_is_adopted(world):
     succeeded(world.adopt())
     world.build(None, replace_pools=True)
     assert "scalesetpriority" not in str(world.pools()["work"]).lower()
+
+
+@pytest.mark.parametrize("change", [{}, {"vmSize": "Standard_D8s_v5"}])
+def test_a_create_only_field_that_azure_never_shows_is_replaced_exactly_once(world, change):
+    world.azure.switches.unechoed_fields = ["enableUltraSSD"]
+    world.build(stack(pools={"work": pool()}))
+    world.build(stack(pools={"work": pool(enableUltraSSD=True, **change)}), replace_pools=True, timeout=3600)
+    assert [method for method, _ in world.written] == ["PUT", "DELETE", "PUT", "DELETE"]
+    assert world.writes[2].body["properties"]["enableUltraSSD"] is True
+    assert world.is_settled()
+
+
+def test_a_replacement_that_never_takes_ends(world):
+    world.build(stack(pools={"work": pool()}))
+    world.stage("reply-fields", path=world.pool("work"), fields={"properties": {"vmSize": "Standard_D4s_v5"}})
+    assert failure(world.apply(stack(pools=BIGGER), replace_pools=True, timeout=3600)).code == "NotApplied"
+
+
+def test_the_stand_in_keeps_up_with_the_old_pool(world):
+    world.build(
+        stack(pools={"work": {"vmSize": "Standard_D4s_v5", "enableAutoScaling": True, "minCount": 1, "maxCount": 9}})
+    )
+    world.stage("operation-fails", method="DELETE")
+    assert world.apply(stack(pools={"work": {"vmSize": "Standard_D8s_v5"}}), replace_pools=True).failed
+    assert world.writes[0].body["properties"]["enableAutoScaling"] is False
+    world.stage("autoscale", path=world.pool("work"), count=7)
+    world.build(None, replace_pools=True)
+    assert [write.body["properties"]["count"] for write in world.writes if write.body] == [7, 7]
+    assert [world.pools()["work"][name] for name in ("enableAutoScaling", "minCount", "maxCount")] == [True, 1, 9]
+
+
+def test_a_reimage_can_ignore_disruption_budgets(world):
+    world.plant_cluster()
+    world.stage("blocked-drain")
+    world.build(stack(pools={"system": {"osSKU": "AzureLinux"}}), ignore_disruption_budgets=True)
+    assert not is_forced(world)
+
+
+def test_an_override_is_cleared_by_the_rerun_of_a_node_image_upgrade(world):
+    world.plant_cluster()
+    world.azure.switches.node_image = "202701.05.0"
+    world.kill_at_write(2, lambda: world.client().upgrade(SHOP, node_image_only=True, options=FORCED))
+    succeeded(world.client().upgrade(SHOP, node_image_only=True, options=FORCED))
+    assert not is_forced(world)
+
+
+def test_the_override_ends_by_azures_clock(world):
+    world.azure.advance(10 * 365 * 86400)
+    world.plant_cluster()
+    world.stage("blocked-drain")
+    succeeded(world.client().upgrade(SHOP, "1.36", options=FORCED))
+
+
+def test_a_repair_under_someone_elses_override_needs_the_flag_and_a_declared_one_stands(world):
+    forced = {"upgradeSettings": {"overrideSettings": {"forceUpgrade": True, "until": "2099-01-01T00:00:00Z"}}}
+    world.plant_cluster()
+    world.stage("blocked-drain")
+    assert world.client().upgrade(SHOP, "1.36").failed
+    world.stage("set-fields", path=world.cluster, fields={"properties": forced})
+    assert "forceUpgrade is on" in findings(world.client().upgrade(SHOP, "1.36"))
+    world.build(stack(cluster=forced | {"kubernetesVersion": "1.37"}))
+    assert world.is_settled()
+
+
+def test_an_upgrade_does_without_the_profile_and_the_inline_pools(world):
+    world.plant_cluster()
+    world.stage("error-reply", path="*/upgradeProfiles/*", status=404, times=None)
+    world.stage("reply-fields", path=world.cluster, fields={"properties": {"agentPoolProfiles": None}})
+    assert actions(succeeded(world.client().upgrade(SHOP, "1.36"))) == [("upgrade", CLUSTER), ("upgrade", SYSTEM)]
+
+
+def test_a_reference_to_the_running_version_follows_an_upgrade(world):
+    for version in ("1.35", "1.36"):
+        identities = {"web": {"tags": {"runs": "${clusters.shop.currentKubernetesVersion}"}}}
+        world.build(stack(cluster={"kubernetesVersion": version}, identities=identities))
+    assert world.get(world.identity("web"))["tags"]["runs"] == "1.36.3"

@@ -1,12 +1,13 @@
 """A simulated Azure with a user's directory beside it, and short ways to ask what happened."""
 
 import copy
+import json
 from pathlib import Path
 
 import yaml
 
 from aksctl.api import Client, Cluster, Options, StackFile
-from aksctl_sandbox import Sandbox
+from aksctl_sandbox import Response, Sandbox
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 SHARED = Path(__file__).parent.parent.parent / "shared"
@@ -149,6 +150,18 @@ class World:
         finally:
             del self.azure.handle
         return count >= number
+
+    def rewrite(self, change):
+        """Pass replies through a function of method, path and parsed body that gives status and body, or None."""
+        handle = self.azure.handle
+
+        def rewritten(method, url, headers, body):
+            response = handle(method, url, headers, body)
+            path = url.removeprefix(self.azure.base_url).partition("?")[0].lower()
+            changed = change(method, path, response.json() if response.body else None)
+            return response if changed is None else Response(changed[0], {}, json.dumps(changed[1]).encode())
+
+        self.azure.handle = rewritten
 
     def record_files(self):
         return sorted((self.directory / ".aksctl").glob("*.json"))

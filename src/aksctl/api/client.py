@@ -64,8 +64,13 @@ class Client:
         with self._commands() as commands:
             return _ended(commands.change_stack("destroy", as_stack_file(stack), options))
 
-    def adopt(self, stack: StackFile | PathLike, options: Options = _DEFAULTS) -> Report:
+    def adopt(
+        self, stack: StackFile | PathLike, options: Options = _DEFAULTS, *, deployment_stack: str | None = None
+    ) -> Report:
+        """With `deployment_stack`, it takes over what that native stack manages, declared or not, and nothing else."""
         with self._commands() as commands:
+            if deployment_stack is not None:
+                return _ended(commands.adopt_native(as_stack_file(stack), deployment_stack, options))
             return _ended(commands.change_stack("adopt", as_stack_file(stack), options))
 
     def detach(self, stack: StackFile | PathLike, resource: str) -> list[str]:

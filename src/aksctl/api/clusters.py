@@ -3,11 +3,12 @@
 import base64
 from dataclasses import replace
 
+from aksctl.api import reading
 from aksctl.api.session import Session
 from aksctl.api.targets import Cluster, StackFile
 from aksctl.cloud.errors import CloudError
 from aksctl.engine.record import Record
-from aksctl.kinds import aks
+from aksctl.kinds import aks, kind_for
 from aksctl.kinds.catalogue import cluster_offers, regional_offers, support_plan
 from aksctl.kinds.cluster import client_id
 from aksctl.kinds.fingerprints import fingerprint
@@ -31,7 +32,7 @@ def id_of(session: Session, cluster: Cluster) -> str:
 def named_by(session: Session, target: Cluster | StackFile) -> list[Desired]:
     if isinstance(target, Cluster):
         return [declare.cluster(id_of(session, target))]
-    return declared_in(session.read(target, need_secrets=False))
+    return declared_in(reading.read(session, target, "look"))
 
 
 def declared_in(stack: Stack) -> list[Desired]:
@@ -41,7 +42,9 @@ def declared_in(stack: Stack) -> list[Desired]:
 
 
 def read(session: Session, cluster_id: str) -> Json | None:
-    return session.run(session.cloud.get(cluster_id, aks.API_VERSION))
+    return session.run(
+        kind_for(ids.CLUSTER).read(Reader(session.cloud, fresh=True), declare.cluster(cluster_id), None, None)
+    )
 
 
 def status(session: Session, cluster_id: str, *, must_exist: bool) -> Json:
@@ -94,7 +97,7 @@ def versions(session: Session, declared: Desired) -> Json:
     cluster = read(session, declared.id)
     if not (location := text(get(cluster or declared.body, "location"))):
         raise _not_found(declared.id)
-    offers = session.run(cluster_offers(Reader(session.cloud, fresh=True), declared.id)) if cluster else []
+    offers = session.run(cluster_offers(Reader(session.cloud, fresh=True), cluster, [])) if cluster else []
     own = {
         "id": declared.id,
         "name": ids.name_of(declared.id),

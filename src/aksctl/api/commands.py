@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from aksctl.api import clusters, kubeconfig, saved_plan
+from aksctl.api import clusters, kubeconfig, native_stacks, reading, saved_plan
 from aksctl.api.session import Session
 from aksctl.api.targets import Cluster, PathLike, StackFile
 from aksctl.engine.adoption import detach
@@ -27,7 +27,7 @@ class Commands:
         self.emit = emit
 
     def plan(self, source: StackFile, options: Options, out: PathLike | None) -> Report:
-        stack = self.session.read(source)
+        stack = reading.read(self.session, source)
         observer = self._observer(stack, self.session.store(source, stack), options)
         report = self.session.run(make_plan(observer, "apply")).report()
         if out is not None and not report.refused:
@@ -39,18 +39,23 @@ class Commands:
             return self.change_stack("apply", source or StackFile(), options)
         saved = saved_plan.load(Path(plan))
         source = saved.source(source)
-        stack = self.session.read(source)
+        stack = reading.read(self.session, source)
         saved.check_is_for(self.session.record_name(stack))
         return self._carry_out(
             "apply", stack, self.session.store(source, stack), saved.allowing(options), saved.changes
         )
 
     def change_stack(self, goal: Goal, source: StackFile, options: Options) -> Report:
-        stack = self.session.read(source, need_secrets=goal == "apply")
+        stack = reading.read(self.session, source, goal)
         return self._carry_out(goal, stack, self.session.store(source, stack), options)
 
+    def adopt_native(self, source: StackFile, name: str, options: Options) -> Report:
+        declared = reading.read(self.session, source, "adopt")
+        stack, keys = native_stacks.take_over(self.session, declared, name)
+        return self._carry_out("adopt", stack, self.session.store(source, stack), replace(options, only=keys))
+
     def detach(self, source: StackFile, resource: str) -> list[str]:
-        stack = self.session.read(source, need_secrets=False)
+        stack = reading.read(self.session, source, "destroy")
         store = self.session.store(source, stack)
         with store.lock():
             record = Record(self.session.record_name(stack), store)
@@ -85,7 +90,7 @@ class Commands:
             raise InputError(
                 "A stack file says where its secret comes from. Change it there, or name the cluster with -g and -n."
             )
-        stack = self.session.read(target)
+        stack = reading.read(self.session, target)
         store = self.session.store(target, stack)
         with store.lock():
             record = Record(self.session.record_name(stack), store)
@@ -128,5 +133,7 @@ class Commands:
     def _observer(self, stack: Stack, store: Store, options: Options) -> Observer:
         if options.parallel < 1 or (options.timeout is not None and not options.timeout > 0):
             raise InputError("--parallel and --timeout must be above 0.")
+        if options.prune and options.detach:
+            raise InputError("What is no longer declared can be deleted or detached, not both.")
         record = Record(self.session.record_name(stack), store)
         return Observer(self.session.cloud, stack, record, options)

@@ -1,7 +1,10 @@
 """A plan on disk: what was reviewed, and for which stack. It holds no request body and no secret."""
 
 import json
+import os
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from pydantic import TypeAdapter
@@ -17,7 +20,9 @@ from aksctl.model.values import Secret, atoms
 from aksctl.sources.yaml_tree import read_bytes
 
 FORMAT_VERSION = 1
+_TEMPLATE_FLAGS = ("stack", "group", "location")
 _FLAGS = (
+    "detach",
     "prune",
     "change_address_space",
     "overwrite_drift",
@@ -33,6 +38,9 @@ class SavedPlan:
     version: int
     name: RecordName
     files: list[str]
+    """Stored relative to the plan."""
+    template: dict[str, str | None]
+    """The stack, group and location that were given for a template."""
     parameters: list[str]
     secret_parameters: list[str]
     """Only their names: the values must be given again."""
@@ -47,7 +55,8 @@ class SavedPlan:
                 raise InputError(
                     f"The parameter '{name}' is a secret, so the plan does not hold it. Give -f and -p again."
                 )
-        return StackFile(*(given.files if given else self.files), parameters=parameters)
+        where = {name: (given and getattr(given, name)) or self.template.get(name) for name in _TEMPLATE_FLAGS}
+        return StackFile(*(given.files if given else self.files), parameters=parameters, **where)
 
     def check_is_for(self, name: RecordName) -> None:
         for part, saved in asdict(self.name).items():
@@ -62,12 +71,14 @@ class SavedPlan:
 def save(path: Path, name: RecordName, stack: Stack, source: StackFile, options: Options, report: Report) -> None:
     secrets = [atom.value for atom in atoms([one.body for one in stack.resources]) if isinstance(atom, Secret)]
     pairs = [one.partition("=") for one in source.parameters]
-    secret = [key for key, _, value in pairs if value and any(value in one or one in value for one in secrets if one)]
+    secret = [key for key, _, value in pairs if value and any(_is_part(value, one) for one in secrets if one)]
+    relative = partial(os.path.relpath, start=path.absolute().parent)
     saved = SavedPlan(
         version=FORMAT_VERSION,
         name=name,
-        files=list(map(str, source.files)),
-        parameters=["".join(pair) for pair in pairs if pair[0] not in secret],
+        files=[relative(file) for file in source.files],
+        template={name: getattr(source, name) for name in _TEMPLATE_FLAGS},
+        parameters=[_moved("".join(pair), relative) for pair in pairs if pair[0] not in secret],
         secret_parameters=secret,
         flags=[flag for flag in _FLAGS if getattr(options, flag)],
         only=list(options.only),
@@ -76,11 +87,27 @@ def save(path: Path, name: RecordName, stack: Stack, source: StackFile, options:
     write_atomically(path, json.dumps(asdict(saved), indent=1).encode() + b"\n")
 
 
+def _is_part(value: str, secret: str) -> bool:
+    """A value of a few characters turns up in any secret by chance."""
+    return secret in value or (len(value) > 3 and value in secret)
+
+
+def _moved(parameter: str, move: Callable[[str], str]) -> str:
+    return f"@{move(parameter[1:])}" if parameter.startswith("@") else parameter
+
+
 def load(path: Path) -> SavedPlan:
     try:
         parsed = json.loads(read_bytes(path, 256 * 2**20))
         if isinstance(version := get(parsed, "version"), int) and version > FORMAT_VERSION:
             raise InputError(f"{path} has format {version}, from a newer aksctl. Upgrade aksctl.")
-        return TypeAdapter(SavedPlan).validate_python(parsed)
+        saved = TypeAdapter(SavedPlan).validate_python(parsed)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not a plan that `aksctl plan --out` saved, or is damaged.") from error
+
+    def beside(file: str) -> str:
+        return os.path.normpath(path.parent / file)
+
+    return replace(
+        saved, files=list(map(beside, saved.files)), parameters=[_moved(one, beside) for one in saved.parameters]
+    )

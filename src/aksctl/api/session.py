@@ -21,7 +21,6 @@ from aksctl.model.desired import Stack
 from aksctl.model.errors import InputError
 from aksctl.model.record import RecordName
 from aksctl.sources.commands import checked
-from aksctl.sources.stack_file import read_stack
 
 if TYPE_CHECKING:
     from aksctl_sandbox import Sandbox
@@ -79,11 +78,6 @@ class Session:
                 "--sandbox needs no account."
             )
         return checked(chosen, "subscription")
-
-    def read(self, source: StackFile, *, need_secrets: bool = True) -> Stack:
-        return read_stack(
-            source.files, source.parameters, self.environment, self.subscription, need_secrets=need_secrets
-        )
 
     def record_name(self, stack: Stack) -> RecordName:
         return RecordName(stack=stack.name, cloud=self.manager, subscription=stack.subscription, group=stack.group)

@@ -1,5 +1,6 @@
 """What a command works on: a stack file, or a cluster by name."""
 
+import json
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -11,15 +12,29 @@ PathLike = str | os.PathLike[str]
 
 
 class StackFile:
-    """A stack file and its overlays. `parameters` is a mapping, or a list of `name=value` and `@file`."""
+    """A stack file and its overlays, or one ARM template or Bicep file.
 
-    def __init__(self, *files: PathLike, parameters: Mapping[str, object] | Sequence[str] = ()) -> None:
+    `parameters` is a mapping, or a list of `name=value` and `@file`. A template also takes the `stack`'s name, its
+    resource `group`, and a `location` for a group that is missing or a deployment to the subscription.
+    """
+
+    def __init__(
+        self,
+        *files: PathLike,
+        parameters: Mapping[str, object] | Sequence[str] = (),
+        stack: str | None = None,
+        group: str | None = None,
+        location: str | None = None,
+    ) -> None:
         if not files:
             raise InputError("Name a stack file with -f.")
         self.files = tuple(map(Path, files))
         if isinstance(parameters, Mapping):
-            parameters = [f"{name}={value}" for name, value in parameters.items()]
+            parameters = [
+                f"{name}={value if isinstance(value, str) else json.dumps(value)}" for name, value in parameters.items()
+            ]
         self.parameters = tuple(parameters)
+        self.stack, self.group, self.location = stack, group, location
 
 
 @dataclass(frozen=True)

@@ -48,7 +48,9 @@ async def check(survey: Survey) -> AsyncIterator[Finding]:
         for error in errors[:1]:
             yield acts[0].situation.finding("unchecked", "lock", f"Locks could not be read. {error}")
         for lock, stopped in _stopped_by(locks, acts).items():
-            yield _finding(survey, lock, stopped)
+            # A lock that this run deletes goes before all that it guards.
+            if not ((planned := survey.find(lock.id)) and planned.does("delete")):
+                yield _finding(survey, lock, stopped)
 
 
 def _own_acts(survey: Survey) -> Iterator[_Act]:
@@ -131,16 +133,10 @@ def _finding(survey: Survey, lock: _Lock, stopped: list[_Act]) -> Finding:
     certain = [act for act in stopped if act.is_certain]
     acts = list(dict.fromkeys(act.in_words for act in certain or stopped))
     more = f" and {len(acts) - _NAMED_AT_MOST} more" if len(acts) > _NAMED_AT_MOST else ""
-    planned = survey.find(lock.id)
-    is_lifted = bool(planned and writes(planned))
-    refuses = bool(certain) and not is_lifted
+    refuses = bool(certain) and not ((planned := survey.find(lock.id)) and writes(planned))
     message = (
         f"The {lock.level} lock '{ids.name_of(lock.id)}' on {lock.scope} {'blocks' if refuses else 'may block'} "
         f"{', '.join(acts[:_NAMED_AT_MOST])}{more}."
     )
-    cure = (
-        "This run changes the lock too; run it again if the lock is met first."
-        if is_lifted
-        else "Have the lock lifted for the run; aksctl never removes one unasked."
-    )
+    cure = "Have the lock lifted for the run; aksctl never removes one unasked."
     return (certain or stopped)[0].situation.finding("error" if refuses else "warning", "lock", message, cure)

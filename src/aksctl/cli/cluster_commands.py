@@ -106,6 +106,7 @@ def rotate_secret(
     name: flag.Name = None,
     files: flag.Files = None,
     parameters: flag.Parameters = None,
+    stack: flag.StackName = None,
     variable: Annotated[
         str | None, typer.Option("--secret-env", metavar="NAME", help="The variable that holds it. Default: mint one.")
     ] = None,
@@ -123,7 +124,7 @@ def rotate_secret(
             raise InputError("--secret-env takes the name of an environment variable that is set.")
         secret = None if variable is None else os.environ[variable]
         return client.rotate_secret(
-            flag.target(group, name, files, parameters), secret=secret, options=Options(timeout=timeout)
+            flag.target(group, name, files, parameters, stack), secret=secret, options=Options(timeout=timeout)
         )
 
     Invocation(sandbox, cloud, subscription, output, yes).run(rotate)

@@ -16,6 +16,11 @@ class Format(StrEnum):
     MARKDOWN = "markdown"
 
 
+class Unmanage(StrEnum):
+    DELETE = "delete"
+    DETACH = "detach"
+
+
 def _seconds(spelled: str) -> float:
     if not re.fullmatch(r"\d+(\.\d+)?|(\d+(\.\d+)?[hms])+", spelled, re.ASCII):
         raise BadParameter("give seconds, or a time such as 90s, 45m or 1h30m")
@@ -23,12 +28,25 @@ def _seconds(spelled: str) -> float:
     return sum(float(amount) * units[unit] for amount, unit in re.findall(r"([\d.]+)([hms]?)", spelled))
 
 
-Files = Annotated[list[Path] | None, Option("-f", "--file", metavar="FILE", help="Stack file. Repeat it for overlays.")]
+Files = Annotated[
+    list[Path] | None,
+    Option("-f", "--file", metavar="FILE", help="A stack file (repeat it for overlays), template or Bicep file."),
+]
 Parameters = Annotated[
     list[str] | None, Option("-p", "--parameter", metavar="NAME=VALUE", help="A parameter, or @FILE of them.")
 ]
 Group = Annotated[str | None, Option("-g", "--resource-group", metavar="GROUP", help="The cluster's resource group.")]
 Name = Annotated[str | None, Option("-n", "--name", metavar="CLUSTER", help="The cluster's name.")]
+
+StackName = Annotated[str | None, Option("--stack", metavar="NAME", help="For a template: names the stack's record.")]
+TemplateGroup = Annotated[
+    str | None, Option("-g", "--resource-group", metavar="GROUP", help="For a template: its group.")
+]
+Location = Annotated[str | None, Option("-l", "--location", help="For a template: where to make a missing group.")]
+OnUnmanage = Annotated[
+    Unmanage | None,
+    Option("--action-on-unmanage", case_sensitive=False, help="What becomes of resources that leave the stack."),
+]
 
 Yes = Annotated[bool, Option("-y", "--yes", help="Do not ask. Needed where there is no terminal.")]
 Output = Annotated[Format, Option("-o", "--output", case_sensitive=False, help="What goes to standard output.")]
@@ -56,8 +74,14 @@ Timeout = Annotated[
 ]
 
 
-def stack_file(files: list[Path] | None, parameters: list[str] | None) -> StackFile:
-    return StackFile(*(files or ()), parameters=parameters or ())
+def stack_file(
+    files: list[Path] | None,
+    parameters: list[str] | None,
+    stack: str | None = None,
+    group: str | None = None,
+    location: str | None = None,
+) -> StackFile:
+    return StackFile(*(files or ()), parameters=parameters or (), stack=stack, group=group, location=location)
 
 
 def cluster(group: str | None, name: str | None) -> Cluster:
@@ -67,8 +91,12 @@ def cluster(group: str | None, name: str | None) -> Cluster:
 
 
 def target(
-    group: str | None, name: str | None, files: list[Path] | None, parameters: list[str] | None
+    group: str | None,
+    name: str | None,
+    files: list[Path] | None,
+    parameters: list[str] | None,
+    stack: str | None = None,
 ) -> Cluster | StackFile:
-    if bool(files) == (group is not None or name is not None):
+    if bool(files) == (name is not None):
         raise InputError("Name a cluster with -g GROUP and -n CLUSTER, or a stack's clusters with -f FILE.")
-    return stack_file(files, parameters) if files else cluster(group, name)
+    return stack_file(files, parameters, stack, group) if files else cluster(group, name)

@@ -1,5 +1,6 @@
 """Calls to Resource Manager and Graph. Reads are retried here; a write is sent once, and its caller decides."""
 
+import base64
 import json
 import ssl
 import uuid
@@ -8,7 +9,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote, urlencode, urlsplit
 
 from azure.core.exceptions import AzureError
@@ -32,6 +33,11 @@ _LONGEST_RETRY_AFTER = 3600
 _REGISTRATION_LIMIT = 15 * 60
 _PROVIDERS_API = "2021-04-01"
 _SHORTEST_SCRUBBED = 4
+_NOT_ABOUT_THE_RESOURCE = (
+    *("SubscriptionNotFound", "InvalidSubscriptionId", "InvalidResourceType", "InvalidResourceNamespace"),
+    *("InvalidApiVersion", "InvalidApiVersionParameter", "NoRegisteredProviderFound"),
+)
+"""A 404 with one of these does not say that the resource is gone."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +59,11 @@ class Reply:
         return min(max(seconds, 0), _LONGEST_RETRY_AFTER)
 
 
+class _Service(NamedTuple):
+    base: str
+    audience: str
+
+
 class ForeignAddressError(AksctlError):
     """A reply named an address outside the configured cloud."""
 
@@ -68,31 +79,40 @@ class Cloud:
         self._pacer = Pacer(clock)
         self._correlation_id = str(uuid.uuid4())
         self._secrets: set[str] = set()
+        self._date = ""
 
     @classmethod
     async def connect(cls, manager: str, environment: Mapping[str, str], transport: Transport, clock: Clock) -> "Cloud":
         if endpoints := known_endpoints(manager):
             return cls(endpoints, environment, transport, clock)
-        for attempt in count(1):
-            try:
-                reply = await _exchange(
-                    transport, HttpRequest("GET", f"{manager}/metadata/endpoints?api-version=2022-09-01")
-                )
-                if reply.status != 200:
-                    raise CloudError.parse(reply.status, reply.body, reply.retry_after)
-                break
-            except CloudError as error:
-                if attempt == 3 or not (error.may_have_landed or error.status == 429):
-                    raise AksctlError(f"Could not read {manager}/metadata/endpoints: {error}") from error
-                await clock.sleep(error.retry_after or 0.5 * attempt)
-        return cls(from_metadata(manager, reply.body), environment, transport, clock)
+        return cls(from_metadata(manager, await _metadata(manager, transport, clock)), environment, transport, clock)
+
+    async def metadata(self) -> Json:
+        """The cloud's own account of its addresses and suffixes."""
+        return await _metadata(self.endpoints.manager, self._transport, self.clock)
+
+    async def caller(self) -> Json:
+        """The claims of the signed-in principal's token."""
+        payload = (await self._tokens.get(self.endpoints.audience)).split(".")[1:2]
+        try:
+            return mapping(json.loads(base64.urlsafe_b64decode(f"{''.join(payload)}===")))
+        except ValueError:
+            return {}
+
+    async def vault_secret(self, vault_url: str, name: str) -> str:
+        """Read a secret, as `NAME` or `NAME/VERSION`, from a vault of this cloud."""
+        suffix = text(get(await self.metadata(), "suffixes", "keyVaultDns")).lstrip(".")
+        is_vault = suffix and (origin(vault_url) or [""])[0].endswith(f".{suffix}")
+        service = _Service(vault_url if is_vault else self.endpoints.manager, f"https://{suffix}")
+        url = f"{vault_url.rstrip('/')}/secrets/{quote(name)}?api-version=7.4"
+        return text(get((await self._read(Request("GET", url, "7.4"), url, service)).body, "value"))
 
     async def get(self, path: str, api_version: str | None, query: Mapping[str, str] | None = None) -> Json | None:
         """One resource, or None if it is not there."""
         try:
             return mapping((await self.read(Request("GET", path, api_version, query=query or {}))).body)
         except CloudError as error:
-            if error.status == 404 and not error.has_code("SubscriptionNotFound", "InvalidSubscriptionId"):
+            if error.status == 404 and not error.has_code(*_NOT_ABOUT_THE_RESOURCE):
                 return None
             raise
 
@@ -137,6 +157,20 @@ class Cloud:
             if isinstance(atom, Secret) and len(atom.value) >= _SHORTEST_SCRUBBED:
                 self._secrets |= {atom.value, json.dumps(atom.value)[1:-1]}
 
+    def concealed(self, value: Any) -> Any:
+        """A value read from Azure, with whatever holds a known secret marked as one."""
+        return replaced(
+            value,
+            lambda atom: Secret(atom) if isinstance(atom, str) and any(one in atom for one in self._secrets) else atom,
+        )
+
+    def now(self) -> datetime:
+        """The time of Azure's last reply. This machine's clock may be far from it."""
+        try:
+            return parsedate_to_datetime(self._date).astimezone(UTC)
+        except ValueError:
+            return datetime.now(UTC)
+
     def error(self, status: int, body: Any, retry_after: float | None = None) -> CloudError:
         def scrub(atom: Any) -> Any:
             for secret in sorted(self._secrets, key=len, reverse=True) if isinstance(atom, str) else ():
@@ -154,11 +188,11 @@ class Cloud:
         path = quote(request.path, safe="/()='")
         return base + path + (f"?{urlencode(query, safe='$', quote_via=quote)}" if query else "")
 
-    async def _read(self, request: Request, url: str) -> Reply:
+    async def _read(self, request: Request, url: str, service: _Service | None = None) -> Reply:
         rejected = failed = throttled = 0
         while True:
             try:
-                return await self._send(request, url)
+                return await self._send(request, url, service)
             except CloudError as error:
                 if error.status == 401:
                     if (rejected := rejected + 1) == _TOKEN_TRIES:
@@ -173,14 +207,13 @@ class Cloud:
                 else:
                     raise
 
-    async def _send(self, request: Request, url: str) -> Reply:
-        graph = request.api_version is None
-        base = self.endpoints.graph if graph else self.endpoints.manager
+    async def _send(self, request: Request, url: str, service: _Service | None = None) -> Reply:
+        graph, manager = (self.endpoints.graph,) * 2, (self.endpoints.manager, self.endpoints.audience)
+        base, audience = service or (graph if request.api_version is None else manager)
         if origin(url) is None or origin(url) != origin(base):
             raise ForeignAddressError(
                 f"A reply pointed to '{url.partition('?')[0]}', outside {base}. It was not followed."
             )
-        audience = self.endpoints.graph if graph else self.endpoints.audience
         await self._pacer.admit(request.method, urlsplit(url).path)
         token = await self._tokens.get(audience)
         headers = {
@@ -197,6 +230,7 @@ class Cloud:
             outgoing.headers["Content-Type"] = "application/json"
             outgoing.set_bytes_body(json.dumps(revealed(request.body)).encode())
         reply = await _exchange(self._transport, outgoing)
+        self._date = reply.headers.get("date", self._date)
         if reply.status == 200 and request.method == "GET" and reply.body is None and request.api_version != "":
             raise CloudError(502, [Cause("", f"The answer for {request.path} was not JSON.")])
         if reply.status < 300:
@@ -208,6 +242,25 @@ class Cloud:
         if reply.status == 429 and error.retry_after and not error.has_code("RetryableErrorDueToAnotherOperation"):
             self._pacer.hold(error.retry_after)
         raise error
+
+
+async def _metadata(manager: str, transport: Transport, clock: Clock) -> Json:
+    for attempt in count(1):
+        try:
+            reply = await _exchange(
+                transport, HttpRequest("GET", f"{manager}/metadata/endpoints?api-version=2022-09-01")
+            )
+            if reply.status != 200:
+                raise CloudError.parse(reply.status, reply.body, reply.retry_after)
+            break
+        except CloudError as error:
+            if attempt == 3 or not (error.may_have_landed or error.status == 429):
+                raise AksctlError(f"Could not read {manager}/metadata/endpoints: {error}") from error
+            await clock.sleep(error.retry_after or 0.5 * attempt)
+    clouds = listed(reply.body) or [reply.body]
+    return mapping(
+        next((one for one in clouds if origin(text(get(one, "resourceManager"))) == origin(manager)), clouds[0])
+    )
 
 
 async def _exchange(transport: Transport, request: HttpRequest) -> Reply:

@@ -70,10 +70,6 @@ def known_endpoints(manager: str) -> Endpoints | None:
 
 
 def from_metadata(manager: str, metadata: Any) -> Endpoints:
-    """Read the answer of `/metadata/endpoints`, which is one cloud or a list of them."""
-    if isinstance(metadata, list):
-        ours = [cloud for cloud in metadata if origin(text(get(cloud, "resourceManager"))) == origin(manager)]
-        metadata = next(iter(ours or metadata), None)
     login = text(get(metadata, "authentication", "loginEndpoint"))
     if origin(login) is None:
         raise InputError(f"{manager}/metadata/endpoints names no https sign-in address. Is it a Resource Manager URL?")

@@ -1,5 +1,6 @@
 """The one loop: read, ask the kind for a step, take it, and ask again."""
 
+from collections import Counter
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import NoReturn, assert_never
@@ -13,7 +14,6 @@ from aksctl.engine.observer import Observer
 from aksctl.engine.progress import Progress
 from aksctl.engine.writer import Sent, Writer
 from aksctl.kinds import kind_for
-from aksctl.kinds.fingerprints import fingerprint
 from aksctl.kinds.reader import Reader
 from aksctl.model.documents import is_broken, state_of
 from aksctl.model.report import Finding
@@ -21,6 +21,8 @@ from aksctl.model.step import Decision, Done, Planned, Refuse, Situation, Step, 
 
 _BUSY_PAUSE = 4
 _SETTLE_PAUSE = 3
+_MOST_RETURNS = 2
+"""How often a run takes one and the same step, with others between."""
 _AGAIN = "Run the same command again: it reads Azure first and does what remains."
 
 
@@ -48,6 +50,7 @@ class Convergence:
         """Whether the resource was seen busy after a write that got no answer."""
         self.looks = 0
         """Reads since the last write that did not show its effect."""
+        self.taken: Counter[object] = Counter()
         self.paid: set[str] = set()
         self.checked: set[str] = set()
 
@@ -82,9 +85,9 @@ class Convergence:
                     await self.writer.check_time(situation, waiting_since)
                     await self.clock.sleep(_BUSY_PAUSE)
                 case Step():
-                    if not await self._is_unfinished_business(decision, situation) and not await self._take(
-                        decision, situation
-                    ):
+                    if await self._is_unfinished_business(decision, situation):
+                        continue
+                    if not await self._take(decision, situation):
                         return replace(situation, desired=replace(situation.desired, existing=True))
                 case _:
                     assert_never(decision)
@@ -110,21 +113,16 @@ class Convergence:
                 record.change(drop=[sent.step.removes])
                 self.is_confirmed = True
             return situation
-        if situation.live is None or is_broken(situation.live) or not (entry := record.get(situation.id)):
+        # An action such as a secret's reset may work and leave a failed resource as failed as it was.
+        has_worked = not is_broken(situation.live) or (sent.step.request.method == "POST" and not sent.outcome.lost)
+        if situation.live is None or not has_worked or not record.get(situation.id):
             return situation
         self.is_confirmed = True
-        if entry.standing == "pending" and entry.tagged and not self.kind.marker_of(situation.live):
-            entry = replace(entry, tagged=False)  # This run made it, and its type keeps no tags.
-        written = (
-            {} if sent.step.task.target else {one.name: fingerprint(one.after) for one in sent.step.task.differences}
-        )
-        owed = tuple(one for one in entry.owed if one != sent.step.pays)
-        situation = replace(situation, entry=replace(entry, written=entry.written | written, owed=owed))
-        situation = replace(situation, owned=ownership.is_owned(situation))
-        record.change([ownership.current(situation)])
+        ownership.confirm(record, sent.step, situation)
         self.paid.add(sent.step.pays)
-        await self.writer.passwords.drop_superseded(situation)
-        return replace(situation, entry=record.get(situation.id), done=frozenset(self.paid))
+        await self.writer.late_values.drop_superseded(situation)
+        situation = replace(situation, entry=record.get(situation.id), done=frozenset(self.paid))
+        return replace(situation, owned=ownership.is_owned(situation))
 
     async def _is_unfinished_business(self, step: Step, situation: Situation) -> bool:
         """A step that undoes or repeats the last one is never sent: reads may be lagging, or the write did not take."""
@@ -134,6 +132,11 @@ class Convergence:
         ):
             self._fail_as_broken(situation)
         if sent is None or not _repeats(step, sent.step):
+            if self.taken[_identity(step)] >= (1 if step.creates else _MOST_RETURNS):
+                message = f"The work came back to a step already taken ({step.request.method} {step.request.path})."
+                raise WorkFailedError(
+                    "NotApplied", message, "Azure does not keep what is declared, or someone undoes it. See the plan."
+                )
             return False
         if is_broken(situation.live) and not sent.outcome.error:
             self._fail_as_broken(situation)
@@ -180,6 +183,7 @@ class Convergence:
             self.sent = None
         else:
             self.writer.retries.reset()
+            self.taken[_identity(step)] += 1
         return True
 
     async def _approve(self, step: Step, situation: Situation) -> None:
@@ -191,6 +195,8 @@ class Convergence:
             message = f"Azure has changed since the plan, and going on would exceed it: {describe(change)}."
             raise WorkFailedError("PlanExceeded", message, "Run the command again to review a new plan.")
         self.progress.reach(index)
+        if self.work.changes[index].action == "wait":
+            self.work.changes[index] = replace(change, note="the operation that was waited for failed")
         if self.work.mode == "delete":
             await self.before_delete(self.reader, situation)
         elif change.action == "upgrade" and describe(change) not in self.checked:
@@ -212,7 +218,7 @@ class Convergence:
             await self.writer.retries.pause(patience, error)
         except (CloudError, WorkFailedError):
             if not accepted and not self.writer.may_have_landed:
-                await self.writer.passwords.drop_unused(situation)
+                await self.writer.late_values.drop_unused(situation)
                 self.observer.record.change(drop=[one.id for one in step.creates if situation.live is None])
             raise
 
@@ -228,6 +234,11 @@ class Convergence:
         except (CloudError, WorkFailedError) as error:
             message = f"Disruption budgets may still be overridden: {error}"
             self.findings.append(Finding("warning", "disruption-budgets", self.work.desired.key, message, _AGAIN))
+
+
+def _identity(step: Step) -> object:
+    fields = () if step.creates or step.removes else tuple((one.path, str(one.after)) for one in step.task.differences)
+    return step.request.method, step.request.path, bool(step.creates), fields
 
 
 def _repeats(step: Step, earlier: Step) -> bool:

@@ -2,13 +2,12 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Callable, Coroutine, Iterable, Mapping, Sequence
+from collections.abc import Callable, Coroutine, Sequence
 from typing import Any
 
 from aksctl.kinds import kind_for
 from aksctl.model.desired import Desired
-
-Edges = Mapping[str, Iterable[str]]
+from aksctl.model.order import Edges, add_edge
 
 
 class Graph:
@@ -27,22 +26,6 @@ class Graph:
         for key, children in self.children.items():
             for need in dict.fromkeys(need for child in children for need in self.needs[child.key]):
                 add_edge(self.needs_to_create, key, need)
-
-
-def reachable(edges: Edges, starts: Iterable[str]) -> set[str]:
-    found: set[str] = set()
-    frontier = list(starts)
-    while frontier:
-        if (key := frontier.pop()) not in found:
-            found.add(key)
-            frontier += edges.get(key, ())
-    return found
-
-
-def add_edge(edges: dict[str, list[str]], key: str, need: str) -> None:
-    """Make `key` wait for `need`, unless that would close a circle."""
-    if need not in edges[key] and key not in reachable(edges, [need]):
-        edges[key].append(need)
 
 
 async def walk(edges: Edges, visit: Callable[[str], Coroutine[Any, Any, None]]) -> None:

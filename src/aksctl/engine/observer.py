@@ -16,11 +16,21 @@ from aksctl.kinds.base import id_prefixes
 from aksctl.kinds.reader import Reader
 from aksctl.model.desired import Desired, Options, Stack
 from aksctl.model.documents import Json, get, is_word, state_of, text
-from aksctl.model.errors import AksctlError
+from aksctl.model.errors import AksctlError, InputError
 from aksctl.model.ids import ResourceId
 from aksctl.model.report import Finding
 from aksctl.model.step import Situation
-from aksctl.model.values import UNKNOWN, UNKNOWN_TEXT, Reference, Secret, is_secret_name, masked, resolve
+from aksctl.model.values import (
+    UNKNOWN,
+    UNKNOWN_TEXT,
+    Late,
+    Reference,
+    Secret,
+    looks_secret,
+    masked,
+    resolve,
+    revealed,
+)
 
 
 class MissingFieldError(AksctlError):
@@ -37,6 +47,9 @@ class Observer:
         self.documents: dict[str, Json] = {}
         """By key: how each resource reads, or is expected to."""
         self.changing: set[str] = set()
+        self.unborn: set[str] = set()
+        self.unwanted: set[str] = set()
+        """Keys of the resources whose condition is false."""
         self.vanishing: set[str] = set()
         """Lower-case ids that were being deleted when the plan read them."""
         self._markers: dict[str, str] = defaultdict(lambda: f"{stack.name[:200]}:{secrets.token_hex(8)}")
@@ -68,7 +81,7 @@ class Observer:
         children = tuple(
             self._unread(self._resolved(child, lenient=True)) for child in self.graph.children.get(desired.key, ())
         )
-        situation = replace(situation, live=live, parent=parent, children=children)
+        situation = replace(situation, now=self.cloud.now(), live=live, parent=parent, children=children)
         situation = replace(situation, owned=is_owned(situation))
         if not reader.fresh and desired.parent in self.documents:
             situation = replace(situation, parent=self.documents[desired.parent])
@@ -78,19 +91,30 @@ class Observer:
         if (document := self.documents.get(reference.key)) is None:
             return UNKNOWN
         attributes = kind_for(self.graph.resources[reference.key].type).attributes(document)
-        for root in (attributes, document, get(document, "properties")):
-            if (value := reduce(_member, reference.path, root)) is not None:
-                return Secret(value) if isinstance(value, str) and is_secret_name(reference.path[-1]) else value
-        if reference.key in self.changing:
+        roots = (attributes, document, get(document, "properties")) if reference.path else (document,)
+        value = next((one for root in roots if (one := reduce(_member, reference.path, root)) is not None), None)
+        # Of a resource that is yet to be made only the declared values are known, and Azure will add to its maps.
+        if reference.key in self.changing and (
+            value is None or (isinstance(value, dict) and reference.key in self.unborn)
+        ):
             return UNKNOWN
-        raise MissingFieldError(f"{reference.key} has no value for {'.'.join(reference.path)}.")
+        if value is None and not reference.optional:
+            raise MissingFieldError(f"{reference.key} has no value for {'.'.join(reference.path)}.")
+        return Secret(text(value)) if looks_secret(str(reference), value) else self.cloud.concealed(value)
+
+    def is_wanted(self, desired: Desired) -> bool:
+        """A condition that is not known yet is taken to hold."""
+        condition = resolve(desired.when, self.look_up)
+        if isinstance(condition, Late):
+            raise InputError(f"{desired.origin}: a condition cannot depend on a list function.")
+        return condition is not False
 
     def outputs(self) -> tuple[dict[str, Any], list[Finding]]:
         outputs, findings = {}, []
         for name, expression in self.stack.outputs.items():
             try:
                 outputs[name] = resolve(expression, self.look_up)
-            except MissingFieldError as error:
+            except (MissingFieldError, InputError) as error:
                 outputs[name] = None
                 findings.append(Finding("warning", "reference", f"outputs.{name}", str(error)))
         return {name: masked(value) for name, value in outputs.items()}, findings
@@ -102,7 +126,7 @@ class Observer:
             if not lenient:
                 raise
             parts = resolve([desired.id, desired.body, desired.on_create, desired.wishes], lambda _: UNKNOWN)
-        return replace(desired, id=parts[0], body=parts[1], on_create=parts[2], wishes=parts[3])
+        return replace(desired, id=revealed(parts[0]), body=parts[1], on_create=parts[2], wishes=parts[3])
 
     def _unread(self, desired: Desired) -> Situation:
         resource_id = str(desired.id)
@@ -116,6 +140,8 @@ class Observer:
             # An earlier run's create may yet land, and must be recognised when it does.
             marker=entry.marker if entry and entry.standing == "pending" else self._markers[resource_id.lower()],
             needs={text(get(document, "id")).lower(): document for document in needed},
+            declared_parent=self.graph.resources[desired.parent].body if desired.parent else {},
+            now=self.cloud.now(),
             options=self.options,
         )
 
@@ -127,7 +153,12 @@ class Observer:
         parent_kind = kind_for(kind.parent_type)
         api_version = (declared and declared.api_version) or parent_kind.api_version or desired.api_version
         try:
-            return await reader.get(kind.parent_id(desired.id), api_version)
+            parent = Desired("", kind.parent_type, kind.parent_id(desired.id), api_version=api_version)
+            return (
+                await parent_kind.read(reader, parent, None, None)
+                if kind.listed_as
+                else await reader.get(parent.id, api_version)
+            )
         except CloudError as error:
             if kind.listed_as or not error.is_unanswerable:
                 raise

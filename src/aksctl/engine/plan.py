@@ -11,7 +11,7 @@ from aksctl.model.step import Planned
 
 @dataclass(kw_only=True, eq=False)
 class Work:
-    mode: Literal["converge", "delete", "adopt"]
+    mode: Literal["converge", "delete", "adopt", "detach"]
     desired: Desired
     """As declared, so that a run resolves its references afresh."""
     planned: Planned
@@ -29,7 +29,7 @@ class Work:
     @property
     def name(self) -> str:
         """A deleted resource may share its key with its successor, so it goes by its id."""
-        return self.planned.situation.id.lower() if self.mode == "delete" else self.desired.key
+        return self.planned.situation.id.lower() if self.mode in ("delete", "detach") else self.desired.key
 
 
 @dataclass(kw_only=True)

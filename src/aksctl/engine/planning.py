@@ -4,8 +4,9 @@ from dataclasses import replace
 from graphlib import TopologicalSorter
 
 from aksctl.cloud.errors import CloudError
-from aksctl.engine.graph import reachable, walk
+from aksctl.engine.graph import walk
 from aksctl.engine.observer import MissingFieldError, Observer
+from aksctl.engine.ownership import doubts
 from aksctl.engine.plan import Plan, Work
 from aksctl.kinds import kind_for
 from aksctl.kinds.base import id_prefixes
@@ -14,6 +15,8 @@ from aksctl.kinds.reader import Reader
 from aksctl.model.desired import Desired
 from aksctl.model.documents import is_busy, state_of
 from aksctl.model.errors import AksctlError, InputError, suggestion
+from aksctl.model.ids import is_within
+from aksctl.model.order import add_edge, reachable
 from aksctl.model.report import Finding
 from aksctl.model.step import Planned, Review, Situation, Task
 from aksctl.model.values import Secret, holds
@@ -56,6 +59,11 @@ class _Planner:
             observed = (self.works[one.key].planned.situation for one in siblings if one.key in self.works)
             needs = self.graph.needs if situation.live else self.graph.needs_to_create
             work.waits_for = [*needs[key], *kind_for(work.desired.type).follows(situation, observed)]
+        edges = {key: work.waits_for for key, work in self.works.items()}
+        for key, work in self.works.items():
+            if scope := kind_for(work.desired.type).guarded_scope(work.planned.situation.id):
+                for other in (name for name, one in self.works.items() if is_within(one.planned.situation.id, scope)):
+                    add_edge(edges, key, other)
         order = self._in_order()
         outputs, output_findings = self.observer.outputs()
         return Plan(
@@ -77,10 +85,7 @@ class _Planner:
 
     def _selected(self) -> set[str]:
         keys = self.graph.resources
-        known = [*keys, *(entry.key for entry in self.observer.record)]
-        for name in self.observer.options.only:
-            if not any(is_selected(key, (name,)) for key in known):
-                raise InputError(f"--only {name} matches nothing in the stack.{suggestion(name, known)}")
+        check_selection(self.observer)
         chosen = {key for key in keys if is_selected(key, self.observer.options.only)}
         return chosen | {key for key, desired in keys.items() if desired.accompanies in chosen}
 
@@ -89,6 +94,9 @@ class _Planner:
         if desired.accompanies and not all(need in self.observer.documents for need in self.graph.needs[key]):
             return
         try:
+            if not self.observer.is_wanted(desired) or desired.parent in self.observer.unwanted:
+                self.observer.unwanted.add(key)
+                return
             situation = await self.observer.observe(self.reader, desired)
         except (CloudError, MissingFieldError) as error:
             if desired.accompanies:
@@ -127,14 +135,11 @@ class _Planner:
             missing = replace(situation, id=kind.parent_id(situation.id))
             return Review(findings=() if desired.parent else (kind.not_found(missing),))
         review = kind.review(situation)
-        tasks, findings = review.tasks, (*review.findings, *unverified(situation))
+        tasks, findings = review.tasks, (*review.findings, *unverified(situation), *doubts(situation))
         if self.observer.vanishing.intersection(id_prefixes(situation.id)) == {situation.id.lower()}:
             tasks = (Task("wait", note="it is being deleted"), *tasks)
         elif is_busy(situation.live):
-            tasks = (Task("wait", note=f"it reads {state_of(situation.live)}"), *tasks)
-        if situation.live and not situation.owned and situation.entry and situation.entry.standing != "borrowed":
-            message = "It is not the one that this stack made, so it is only borrowed: kept up, never deleted."
-            findings += (situation.finding("warning", "ownership", message, "`aksctl adopt` takes it over."),)
+            tasks = (Task("wait", note=f"it reads {state_of(situation.live)}; if that fails, it is repaired"), *tasks)
         return Review(tasks, findings)
 
     def _add(self, desired: Desired, situation: Situation, review: Review) -> None:
@@ -146,6 +151,8 @@ class _Planner:
         self.observer.documents[desired.key] = expected
         if review.tasks:
             self.observer.changing.add(desired.key)
+        if situation.live is None:
+            self.observer.unborn.add(desired.key)
         self.works[desired.key] = Work(
             mode="converge", desired=desired, planned=Planned(situation, review.tasks, expected)
         )
@@ -167,6 +174,13 @@ class _Planner:
             message = f"Its grant on the subnet could not be worked out. {reason}"
             cure = "Declare the grant with the principal's object id, or set `autoGrants: false`."
             self.findings[desired.key] = [Finding("unchecked", "auto-grant", owner, message, cure)]
+
+
+def check_selection(observer: Observer) -> None:
+    known = [*observer.graph.resources, *(entry.key for entry in observer.record)]
+    unmatched = [name for name in observer.options.only if name not in observer.graph.resources]
+    for name in (name for name in unmatched if not any(is_selected(key, (name,)) for key in known)):
+        raise InputError(f"--only {name} matches nothing in the stack.{suggestion(name, known)}")
 
 
 def is_selected(key: str, only: tuple[str, ...]) -> bool:

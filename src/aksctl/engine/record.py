@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from typing import Protocol
 
 from pydantic import TypeAdapter, ValidationError
@@ -75,10 +75,6 @@ class Record:
             document = _Document(FORMAT_VERSION, self.name, list(entries.values()))
             self._store.save(json.dumps(asdict(document), indent=1).encode() + b"\n")
             self._entries, self.exists = entries, True
-
-    def amend(self, resource_id: str, **fields: object) -> None:
-        if entry := self.get(resource_id):
-            self.change([replace(entry, **fields)])  # type: ignore[arg-type]
 
     def _parse(self, content: bytes) -> list[Entry]:
         cure = "It was left as it is. Restore it, or move it away and run `aksctl adopt`."

@@ -3,30 +3,34 @@
 import asyncio
 from collections.abc import Collection, Iterable
 from dataclasses import replace
+from datetime import timedelta
 from graphlib import TopologicalSorter
 
 from aksctl.cloud.errors import CloudError
-from aksctl.engine.graph import add_edge
 from aksctl.engine.observer import Observer
+from aksctl.engine.ownership import doubts
 from aksctl.engine.plan import Plan, Work
-from aksctl.engine.planning import is_selected, unreadable_error
+from aksctl.engine.planning import check_selection, is_selected, unreadable_error
 from aksctl.kinds import kind_for
 from aksctl.kinds.base import id_prefixes
 from aksctl.kinds.reader import Reader
 from aksctl.model.desired import Desired
 from aksctl.model.documents import strings
+from aksctl.model.ids import is_within
+from aksctl.model.order import add_edge
 from aksctl.model.record import Entry
 from aksctl.model.report import Finding
 from aksctl.model.step import Planned, Situation, Task
 
 _NAMED_AT_MOST = 3
+_LANDS_WITHIN = timedelta(minutes=10)
 
 
 async def plan_prune(observer: Observer, reader: Reader, plan: Plan) -> None:
     """Add to a plan the recorded resources that are no longer declared."""
     situations = [work.planned.situation for work in plan.works]
     declared = {one.lower() for each in situations for one in (each.id, *kind_for(each.desired.type).covers(each))}
-    unplanned = observer.graph.resources.keys() - {work.name for work in plan.works}
+    unplanned = observer.graph.resources.keys() - {work.name for work in plan.works} - observer.unwanted
     dropped = [entry for entry in observer.record if entry.id.lower() not in declared and entry.key not in unplanned]
     dropped = [entry for entry in dropped if is_selected(entry.key, observer.options.only)]
     if observer.options.prune and not observer.record.exists:
@@ -34,7 +38,9 @@ async def plan_prune(observer: Observer, reader: Reader, plan: Plan) -> None:
         cure = "If the stack was applied before, `aksctl adopt` with the file as it was then takes ownership."
         plan.findings.append(Finding("warning", "record", observer.stack.name, message, cure))
     owned = await _sort_out(observer, reader, plan, dropped)
-    if observer.options.prune:
+    if observer.options.detach:
+        plan.works += map(_detachment, owned)
+    elif observer.options.prune:
         await _plan_deletes(reader, plan, owned)
     else:
         message = "It is no longer declared, and was left as it is."
@@ -59,7 +65,16 @@ async def plan_destroy(observer: Observer, reader: Reader) -> Plan:
         for one in declared.values()
         if kind_for(one.type).holds_what_it_uses and not observer.record.get(one.id)
     ]
-    await _plan_deletes(reader, plan, await _sort_out(observer, reader, plan, entries))
+    owned = await _sort_out(observer, reader, plan, entries)
+    check_selection(observer)
+    plan.staying += [
+        Planned(one, (), one.live or {}) for one in owned if not is_selected(one.desired.key, observer.options.only)
+    ]
+    owned = [one for one in owned if is_selected(one.desired.key, observer.options.only)]
+    if observer.options.detach:
+        plan.works += map(_detachment, owned)
+    else:
+        await _plan_deletes(reader, plan, owned)
     return plan
 
 
@@ -77,7 +92,7 @@ def users_of(situation: Situation, staying: Iterable[Planned], going: Collection
         named = {value.lower() for value in strings(other.desired.body)}
         if kind.holds_what_it_uses:
             named |= kind.uses(one.expected, apart)
-        if handle in named or (other.desired.origin and situation.id.lower() in id_prefixes(other.id)[1:]):
+        if handle in named or (kind.keeps_its_holder and situation.id.lower() in id_prefixes(other.id)[1:]):
             users.append(other.desired.key)
     return users
 
@@ -96,6 +111,12 @@ def with_footprints(situations: Iterable[Situation]) -> set[str]:
     }
 
 
+def left_by_replacements(planned: Iterable[Planned]) -> set[str]:
+    """What Azure made for a resource that is replaced goes with the old one."""
+    replaced = [one.situation for one in planned if one.does("replace")]
+    return with_footprints(replaced) - {one.id.lower() for one in replaced}
+
+
 def kept(situation: Situation, reason: str) -> Finding:
     return situation.finding("warning", "kept", f"{situation.id} is kept: {reason}.", "It stays the stack's to delete.")
 
@@ -106,7 +127,10 @@ async def _sort_out(observer: Observer, reader: Reader, plan: Plan, entries: lis
     async def observe(entry: Entry) -> Situation:
         desired = Desired(entry.key, entry.type, entry.id, api_version=entry.api_version, protect=entry.protect)
         try:
-            return await observer.observe(reader, desired)
+            situation = await observer.observe(reader, desired)
+            # Forgetting a resource is for good, so one 404 is not enough.
+            is_news = situation.live is None and entry.standing != "borrowed"
+            return await observer.observe(Reader(reader.cloud, fresh=True), desired) if is_news else situation
         except CloudError as error:
             raise unreadable_error(entry.key, error) from error
 
@@ -114,25 +138,40 @@ async def _sort_out(observer: Observer, reader: Reader, plan: Plan, entries: lis
     owned = {one.id.lower(): one for one in situations if one.owned}
     for one in situations:
         kind = kind_for(one.desired.type)
-        if one.live is None:
+        rides = kind.goes_with_parent and kind.parent_id(one.id).lower() in owned and not one.desired.protect
+        if one.live is None and _may_yet_land(one):
+            message = "Its create was sent a short while ago and may yet land, so it stays in the record."
+            plan.findings.append(one.finding("warning", "pending", message, "Run the command again later."))
+        elif one.live is None:
             plan.gone.append(one.id)
-        elif not one.owned and not (kind.goes_with_parent and kind.parent_id(one.id).lower() in owned):
+        elif not one.owned and not rides:
             plan.staying.append(Planned(one, (), one.live))
-            message = "It is not deleted, since the stack does not own it."
-            plan.findings.append(one.finding("note", "borrowed", message, "`aksctl adopt` takes ownership."))
+            note = one.finding(
+                "note",
+                "borrowed",
+                "It is not deleted, since the stack does not own it.",
+                "`aksctl adopt` takes it over.",
+            )
+            plan.findings += doubts(one) or [note]
     return list(owned.values())
+
+
+def _may_yet_land(situation: Situation) -> bool:
+    entry = situation.entry
+    return bool(entry and entry.standing == "pending" and entry.claimed > (situation.now - _LANDS_WITHIN).isoformat())
 
 
 async def _plan_deletes(reader: Reader, plan: Plan, owned: list[Situation]) -> None:
     works = _in_deleting_order(owned)
     staying = [*plan.staying, *(work.planned for work in plan.works)]
     now = [replace(one, expected=one.situation.live or {}) for one in staying]
-    going: set[str] = set()
+    going = left_by_replacements(work.planned for work in plan.works)
     spared: dict[str, Situation] = {}
     for work in works:
         situation, kind = work.planned.situation, kind_for(work.desired.type)
         needed_by = [spared[name].desired.key for name in work.waits_for if name in spared]
-        reason = await reason_to_keep(reader, situation, staying, going) or (
+        with_riders = going | {rider.name for rider in work.riders}
+        reason = await reason_to_keep(reader, situation, staying, with_riders) or (
             needed_by and f"{_some(needed_by)} is kept"
         )
         if reason:
@@ -149,6 +188,12 @@ async def _plan_deletes(reader: Reader, plan: Plan, owned: list[Situation]) -> N
         plan.works.append(replace(work, planned=replace(work.planned, tasks=review.tasks), early=early))
 
 
+def _detachment(situation: Situation) -> Work:
+    return Work(
+        mode="detach", desired=situation.desired, planned=Planned(situation, (Task("detach"),), situation.live or {})
+    )
+
+
 def _in_deleting_order(owned: list[Situation]) -> list[Work]:
     """Dependents first. A child that goes with its parent rides on the parent's delete."""
     by_id = {one.id.lower(): one for one in owned}
@@ -158,8 +203,11 @@ def _in_deleting_order(owned: list[Situation]) -> list[Work]:
         parent = kind.parent_id(name)
         carrier[name] = parent if kind.goes_with_parent and parent in by_id else name
     waits: dict[str, list[str]] = {name: [] for name in by_id if carrier[name] == name}
-    # Where edges would close a circle, the earlier ones win: containment, then a resource's needs, then its riders'.
+    # Where edges would close a circle, the earlier ones win: containment, locks, needs, then riders' needs.
     edges = [(holder, name) for name in waits for holder in id_prefixes(name)[1:]]
+    for name, one in by_id.items():
+        if scope := kind_for(one.desired.type).guarded_scope(name):
+            edges += [(other, name) for other in waits if is_within(other, scope)]
     for name, one in sorted(by_id.items(), key=lambda item: item[0] not in waits):
         kind = kind_for(one.desired.type)
         used = kind.uses(one.live or {}, ()) if kind.holds_what_it_uses else ()

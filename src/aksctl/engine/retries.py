@@ -16,6 +16,7 @@ class Retries:
         self._clock = clock
         self._say = say
         self._since: dict[str, float] = {}
+        self._limits: dict[str, float] = {}
         self._tries: Counter[str] = Counter()
 
     @property
@@ -24,11 +25,16 @@ class Retries:
 
     def reset(self) -> None:
         self._since.clear()
+        self._limits.clear()
         self._tries.clear()
 
     async def pause(self, patience: Patience, error: CloudError) -> None:
         """Wait before the next try, or give up with Azure's own words."""
         reason = patience.reason
+        # Within a long wait, stray errors of a shorter kind are each a fresh mishap.
+        for other in [other for other, limit in self._limits.items() if limit < patience.limit]:
+            del self._since[other], self._tries[other], self._limits[other]
+        self._limits[reason] = patience.limit
         waited = self._clock.now() - self._since.setdefault(reason, self._clock.now())
         self._tries[reason] += 1
         if waited >= patience.limit and self._tries[reason] >= _FEWEST_TRIES:

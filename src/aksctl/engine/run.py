@@ -15,12 +15,12 @@ from aksctl.engine.plan import Plan, Work
 from aksctl.engine.planning import unverified
 from aksctl.engine.progress import Progress
 from aksctl.engine.record import MemoryStore, Record
-from aksctl.engine.removal import kept, reason_to_keep, with_footprints
+from aksctl.engine.removal import kept, left_by_replacements, reason_to_keep, with_footprints
 from aksctl.kinds import kind_for
 from aksctl.kinds.reader import Reader
 from aksctl.model.errors import AksctlError
 from aksctl.model.ids import is_within
-from aksctl.model.report import Event, Failure, Report
+from aksctl.model.report import Event, Failure, Finding, Report
 from aksctl.model.step import Planned, Situation
 
 _GO_ON = "Run the same command again: it waits for what is running and does what remains."
@@ -124,6 +124,13 @@ class Run:
 
     async def _perform(self, progress: Progress) -> None:
         work, observer = progress.work, self.observer
+        if work.mode == "detach":
+            observer.record.change(drop=[work.planned.situation.id])
+            return
+        if not observer.is_wanted(work.desired):
+            observer.documents.pop(work.name, None)
+            work.changes = [replace(one, fields=(), note="not needed: its condition is false") for one in work.changes]
+            return
         if work.mode == "adopt":
             observer.record.change([adopted(work)])
             if not work.desired.body:
@@ -137,6 +144,7 @@ class Run:
             self.deleted |= with_footprints([work.planned.situation])
             observer.record.change(drop=[entry.id for entry in observer.record if is_within(entry.id, situation.id)])
         elif work.mode == "converge":
+            self.deleted |= left_by_replacements([work.planned])
             self._settle(work, situation)
 
     def _settle(self, work: Work, situation: Situation) -> None:
@@ -164,11 +172,16 @@ class Run:
             raise KeptError("it is no longer the one that this stack made")
         if any(one.situation.id.lower() == situation.id.lower() for one in self.staying.values()):
             raise KeptError("it is declared after all")
+        riders = {rider.name for rider in self.progress[situation.id.lower()].work.riders}
         staying = [*self.plan.staying, *self.staying.values()]
-        if reason := await reason_to_keep(reader, situation, staying, self.deleted):
+        if reason := await reason_to_keep(reader, situation, staying, self.deleted | riders):
             raise KeptError(reason)
 
     def _break_off(self, code: str, what: str) -> None:
+        if self.observer.options.ignore_disruption_budgets:
+            message = "Disruption budgets may still be overridden."
+            cure = "Run the same command again: it clears the override."
+            self.plan.findings.append(Finding("warning", "disruption-budgets", "run", message, cure))
         for progress in self.progress.values():
             if progress.is_finished:
                 continue

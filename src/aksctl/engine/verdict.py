@@ -26,7 +26,8 @@ async def make_plan(observer: Observer, goal: Goal, reviewed: Sequence[Change] |
     else:
         plan = await plan_declared(observer, reader)
         await plan_prune(observer, reader, plan)
-    planned = [one.planned for work in plan.works for one in (work, *work.riders)]
+    plan.findings += observer.stack.findings
+    planned = [one.planned for work in plan.works if work.mode != "detach" for one in (work, *work.riders)]
     plan.findings += await checks.before_run(reader, planned, observer.options)
     for change in changes_of(plan.works) if reviewed is not None else ():
         if change.action != "wait" and approval_of(change, reviewed or ()) is None:

@@ -6,16 +6,17 @@ from aksctl.cloud.errors import CloudError
 from aksctl.cloud.operations import Outcome, follow
 from aksctl.engine import ownership
 from aksctl.engine.failure import WorkFailedError, duration
+from aksctl.engine.late_values import LateValues
 from aksctl.engine.observer import Observer
-from aksctl.engine.passwords import Passwords
 from aksctl.engine.progress import Progress
 from aksctl.engine.retries import Retries
 from aksctl.kinds import kind_for
+from aksctl.kinds.fingerprints import IN_DOUBT
 from aksctl.kinds.reader import Reader
 from aksctl.model.ids import ResourceId, subscription_of
 from aksctl.model.report import Finding
 from aksctl.model.step import Situation, Step
-from aksctl.model.values import masked
+from aksctl.model.values import UNKNOWN_TEXT, Secret, Unknown, holds, masked
 
 _LOOK_EVERY = 60
 """Seconds between reads of a resource whose delete is still said to be running."""
@@ -32,7 +33,7 @@ class Sent:
 class Writer:
     def __init__(self, observer: Observer, reader: Reader, progress: Progress, findings: list[Finding]) -> None:
         self.retries = Retries(observer.cloud.clock, progress.say)
-        self.passwords = Passwords(reader, self.retries, findings)
+        self.late_values = LateValues(reader, self.retries, findings, observer.look_up)
         self.may_have_landed = False
         """Whether a write of this step got no clear answer."""
         self._cloud = observer.cloud
@@ -43,7 +44,10 @@ class Writer:
 
     async def send(self, step: Step, situation: Situation) -> Sent:
         """Raises CloudError if Azure does not accept the request."""
-        request = await self.passwords.fill(step, situation)
+        request = await self.late_values.fill(step, situation)
+        if holds(request.body, Unknown) or UNKNOWN_TEXT in request.path:
+            message = "It refers to a resource that does not exist."
+            raise WorkFailedError("reference", message, "Check the conditions of what it refers to.")
         self._write_ahead(step, situation)
         self._progress.in_azure = True
         try:
@@ -52,7 +56,7 @@ class Writer:
             self._progress.in_azure = False
             self.may_have_landed |= error.may_have_landed
             if not self.may_have_landed:
-                self._withdraw(step)
+                self._withdraw(step, situation)
             if step.removes and error.status == 404:
                 return Sent(step, Outcome())
             raise
@@ -106,9 +110,13 @@ class Writer:
         elif not step.removes and situation.live:
             entry = ownership.current(situation)
             owed = tuple(dict.fromkeys([*entry.owed, *step.owes]))
-            self._record.change([replace(entry, attempted=masked(situation.desired.body), owed=owed)])
+            # If the run is killed now, nobody knows which secret Azure has.
+            written = entry.written | {one.name: IN_DOUBT for one in step.task.differences if holds(one.after, Secret)}
+            self._record.change([replace(entry, attempted=masked(situation.desired.body), owed=owed, written=written)])
 
-    def _withdraw(self, step: Step) -> None:
-        """A refused create made nothing. Without a marker, its claim would fit whatever someone else puts there."""
+    def _withdraw(self, step: Step, situation: Situation) -> None:
+        """A refused request did nothing. Without a marker, its claim would fit whatever someone else puts there."""
         claims = filter(None, (self._record.get(created.id) for created in step.creates))
         self._record.change(drop=[claim.id for claim in claims if not claim.tagged])
+        if not step.creates and (entry := self._record.get(situation.id)):
+            self._record.change([replace(entry, written=situation.entry.written if situation.entry else {})])

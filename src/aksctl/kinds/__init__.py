@@ -7,6 +7,7 @@ from aksctl.kinds.generic import Generic
 from aksctl.kinds.grant import Grant
 from aksctl.kinds.group import Group
 from aksctl.kinds.identity import FederatedCredential, Identity
+from aksctl.kinds.lock import Lock
 from aksctl.kinds.maintenance import Maintenance
 from aksctl.kinds.network import Network
 from aksctl.kinds.peering import Peering
@@ -22,6 +23,7 @@ _KINDS: dict[str, Kind] = {
         Grant(),
         Group(),
         Identity(),
+        Lock(),
         Maintenance(),
         Network(),
         Peering(),

@@ -6,7 +6,7 @@ from typing import Any
 from aksctl.cloud.errors import CloudError
 from aksctl.kinds.base import Kind
 from aksctl.kinds.patience import DIRECTORY_LAG, MINUTE, Patience
-from aksctl.model.documents import Json, get, is_word, listed, prop, text, with_value
+from aksctl.model.documents import Json, get, is_word, listed, mapping, prop, text, with_value
 from aksctl.model.report import Finding
 from aksctl.model.step import Situation, Step
 from aksctl.model.values import Password, holds
@@ -32,7 +32,7 @@ def pool_named(cluster: Json | None, name: str) -> Json | None:
 
 
 def as_profile(name: str, pool: Json) -> Json:
-    return {"name": name, **pool.get("properties", {})}
+    return {"name": name, **mapping(pool.get("properties"))}
 
 
 def cluster_version(cluster: Json | None) -> Version | None:

@@ -33,7 +33,7 @@ from aksctl.model.ids import name_of, parent_of
 from aksctl.model.record import MARKER_TAG, Entry
 from aksctl.model.report import Finding
 from aksctl.model.step import Decision, Difference, Done, Refuse, Request, Review, Situation, Step, Task, Wait
-from aksctl.model.values import Secret, Unknown, holds
+from aksctl.model.values import Late, Secret, Unknown, holds
 
 _SERVER_OWNED: tuple[Path, ...] = (
     *((name,) for name in ("id", "name", "type", "etag", "systemData")),
@@ -67,6 +67,8 @@ class Kind:
     goes_with_parent = False
     deleted_first = False
     """Whether one that is pruned may stand in the way of its successor."""
+    keeps_its_holder = True
+    """Whether a borrowed one is reason to keep the resource that it lies under."""
     holds_what_it_uses = False
     """Whether it breaks when something that it names is deleted."""
     settle_seconds = 30.0
@@ -179,6 +181,10 @@ class Kind:
         """Ids of other recorded resources that this one's tasks look after."""
         return []
 
+    def guarded_scope(self, resource_id: str) -> str:
+        """The scope in which it stands in the way of writes, so that it is made last and deleted first."""
+        return ""
+
     def follows(self, situation: Situation, siblings: Iterable[Situation]) -> list[str]:
         """Keys of the siblings that must be written first."""
         return []
@@ -219,7 +225,7 @@ class Kind:
         return with_value(body, path, situation.marker) if path else body
 
     def update_body(self, situation: Situation, task: Task) -> Json:
-        return applied(self.echo(situation.live or {}), task.differences)
+        return with_unechoed(situation, applied(self.echo(situation.live or {}), task.differences))
 
     def echo(self, live: Json) -> Json:
         """The live resource as it may be sent back: every field, known or not, but those that are the server's."""
@@ -308,6 +314,15 @@ class Kind:
     async def sweep(self, reader: Reader, application: str, user: Situation, unused: Callable[[str], bool]) -> None:
         """Of the passwords that were made for this user, remove those whose id is `unused`."""
         raise TypeError(f"{self.type} has no passwords")
+
+
+def with_unechoed(situation: Situation, body: Json) -> Json:
+    """A declared field that Azure never shows would be reset by a write that left it out."""
+    written = situation.entry.written if situation.entry else {}
+    for path, value in leaves(situation.desired.body):
+        if field_name(path) in written and get(body, *path) is None and not holds(value, Secret, Late):
+            body = with_value(body, path, value)
+    return body
 
 
 def is_under(difference: Difference, *names: str) -> bool:

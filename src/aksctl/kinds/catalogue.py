@@ -1,10 +1,11 @@
 """The Kubernetes versions that Azure offers, and the way from one to another."""
 
+import math
 from collections import deque
 from dataclasses import dataclass
 
 from aksctl.cloud.errors import CloudError
-from aksctl.kinds.aks import API_VERSION
+from aksctl.kinds.aks import API_VERSION, cluster_version
 from aksctl.kinds.reader import Reader
 from aksctl.model import ids
 from aksctl.model.documents import Json, get, is_word, listed, mapping, prop, text
@@ -60,9 +61,16 @@ async def offers_around(reader: Reader, cluster: Json | None) -> list[Offer]:
         return []
 
 
-async def cluster_offers(reader: Reader, cluster_id: str) -> list[Offer]:
-    """What this cluster may move to next."""
-    profile = await reader.get(f"{cluster_id}/upgradeProfiles/default", API_VERSION)
+async def cluster_offers(reader: Reader, cluster: Json, regional: list[Offer]) -> list[Offer]:
+    """What this cluster may move to next. Where its own profile cannot be read, the region's list says."""
+    try:
+        profile = await reader.get(f"{get(cluster, 'id')}/upgradeProfiles/default", API_VERSION)
+    except CloudError as error:
+        if not (error.is_unanswerable and regional):
+            raise
+        profile = None
+    if profile is None:
+        return _onward(cluster_version(cluster), regional, support_plan(cluster))
     offers = [
         Offer(version, bool(get(upgrade, "isPreview")))
         for upgrade in listed(prop(profile, "controlPlaneProfile", "upgrades"))
@@ -78,13 +86,6 @@ def is_supported(version: Version, regional: list[Offer], plan: str) -> bool:
 
 def hops(wanted: Version, next_offers: list[Offer], regional: list[Offer], plan: str) -> list[Version] | None:
     """The fewest offered hops to a version, through the newest patches. None if there is no way."""
-    by_version = {offer.version: offer for offer in regional}
-
-    def onward(version: Version) -> list[Offer]:
-        offered = [by_version[one] for one in by_version.get(version, Offer(version)).upgrades if one in by_version]
-        may_skip = is_word(plan, LONG_TERM)
-        return [one for one in offered if one.is_for(plan) and (may_skip or one.version.minor <= version.minor + 1)]
-
     routes: deque[tuple[list[Version], list[Offer]]] = deque([([], next_offers)])
     seen: set[Version] = set()
     while routes:
@@ -96,5 +97,15 @@ def hops(wanted: Version, next_offers: list[Offer], regional: list[Offer], plan:
             if wanted.accepts(offer.version):
                 return [*route, offer.version]
             seen.add(offer.version)
-            routes.append(([*route, offer.version], onward(offer.version)))
+            routes.append(([*route, offer.version], _onward(offer.version, regional, plan)))
     return None
+
+
+def _onward(version: Version | None, regional: list[Offer], plan: str) -> list[Offer]:
+    start = next((offer for offer in regional if offer.version == version), None)
+    if start is None:
+        return []
+    highest = math.inf if is_word(plan, LONG_TERM) else start.version.minor + 1
+    return [
+        one for one in regional if one.version in start.upgrades and one.is_for(plan) and one.version.minor <= highest
+    ]

@@ -20,6 +20,7 @@ from aksctl.model.documents import (
     is_broken,
     is_busy,
     is_word,
+    listed,
     mapping,
     prop,
     state_of,
@@ -27,8 +28,10 @@ from aksctl.model.documents import (
     with_value,
     without,
 )
+from aksctl.model.record import Entry
 from aksctl.model.report import Finding
 from aksctl.model.step import Decision, Difference, Request, Review, Situation, Step, Task
+from aksctl.model.values import UNKNOWN
 from aksctl.model.versions import Version
 
 _PROFILES = ("properties", "agentPoolProfiles")
@@ -56,18 +59,36 @@ class Cluster(aks.AksKind):
     guards_create = True
     holds_what_it_uses = True
 
+    async def read(self, reader: Reader, desired: Desired, entry: Entry | None, parent: Json | None) -> Json | None:
+        cluster = await super().read(reader, desired, entry, parent)
+        if cluster is None or prop(cluster, "agentPoolProfiles") or is_word(state_of(cluster), "Deleting"):
+            return cluster
+        # A cluster always has a pool, so a body that shows none has only left them out.
+        pools = await reader.list(f"{desired.id}/agentPools", self.version(desired))
+        return with_value(cluster, _PROFILES, [aks.as_profile(text(get(pool, "name")), pool) for pool in pools])
+
+    def is_create_only(self, difference: Difference) -> bool:
+        # A second service range may be added, for dual stack.
+        loses_range = difference.name == "networkProfile.serviceCidrs" and any(
+            one not in listed(difference.after) for one in listed(difference.before)
+        )
+        return loses_range or super().is_create_only(difference)
+
     async def gather(self, reader: Reader, situation: Situation) -> Json:
         wanted, running = Version.parse(get(situation.desired.body, *VERSION)), aks.cluster_version(situation.live)
         if not (wanted and running and wanted.is_above(running)) or (reader.fresh and self.busy(situation)):
             return {"offered": [], "regional": []}
-        offered = await cluster_offers(reader, situation.id)
-        return {"offered": offered, "regional": await offers_around(reader, situation.live)}
+        regional = await offers_around(reader, situation.live)
+        return {"offered": await cluster_offers(reader, situation.live or {}, regional), "regional": regional}
 
     def attributes(self, document: Json) -> Json:
+        running = Version.parse(prop(document, "currentKubernetesVersion"))
         assigned = next(iter(mapping(get(document, *_IDENTITIES)).values()), None)
         return {
             "principalId": get(document, "identity", "principalId") or get(assigned, "principalId"),
             "kubeletPrincipalId": prop(document, "identityProfile", "kubeletidentity", "objectId"),
+            # In a plan, an upgrade to an alias leaves the patch open.
+            "currentKubernetesVersion": UNKNOWN if running and running.patch is None else None,
         }
 
     def busy(self, situation: Situation) -> str:
@@ -99,10 +120,7 @@ class Cluster(aks.AksKind):
         if situation.live is None:
             return self._review_create(situation)
         if power := situation.desired.wishes.get("power"):
-            now = get(situation.live, *_POWER) or "Running"
-            action = Task("stop", disruption="stops every node") if power == "Stopped" else Task("start")
-            settled = is_word(now, power) and not is_broken(situation.live)
-            return Review(() if settled else (replace(action, differences=(Difference(_POWER, now, power),)),))
+            return _review_power(situation, power)
         differences = self.differences(situation)
         upgrade = review_upgrade(situation)
         tasks = (
@@ -114,9 +132,7 @@ class Cluster(aks.AksKind):
         findings = [*self.refusals(situation, differences), *upgrade.findings]
         if tasks and aks.is_stopped(situation.live):
             findings.append(aks.stopped_refusal(situation))
-        review = Review(tasks, tuple(findings))
-        declares_override = get(situation.desired.body, *override.FORCE) is not None
-        return review if declares_override else override.around_drains(situation, review, situation.live, None)
+        return override.around_drains(situation, Review(tasks, tuple(findings)), None)
 
     def _review_create(self, situation: Situation) -> Review:
         findings = []
@@ -205,6 +221,7 @@ class Cluster(aks.AksKind):
         pools = [pool for pool in cluster_create.first_pools(situation) if cluster_create.is_ready(pool)]
         profiles = [aks.as_profile(ids.name_of(pool.id), without(new_pool(pool), POOL_VERSION)) for pool in pools]
         body = with_value(self.create_body(_with_defaults(situation)), _PROFILES, profiles)
+        body = with_value(body, VERSION, str(cluster_create.version(situation) or "") or None)
         return replace(self.create_step(situation, task, body), creates=(situation, *pools))
 
     def _pool_step(self, situation: Situation, task: Task, pool_id: str) -> Step:
@@ -222,8 +239,7 @@ class Cluster(aks.AksKind):
 
     def update_body(self, situation: Situation, task: Task) -> Json:
         body = _with_one_identity(without(super().update_body(situation, task), (POOLS,)), situation, (task,))
-        if override.is_override(task) or task.action == "repair":
-            body = override.with_end(body, task)
+        body = override.with_end(_without_alternatives(body, task), task, situation)
         moved = {one.path[1]: one.after for one in task.differences if one.path[0] == POOLS}
         if not moved:
             return body
@@ -232,9 +248,7 @@ class Cluster(aks.AksKind):
         return with_value(body, _PROFILES, [aks.as_profile(name, pool) for name, pool in pools.items()])
 
     def tidy(self, situation: Situation) -> Step | None:
-        if situation.options.ignore_disruption_budgets and override.is_active(situation.live):
-            return self.step(situation, override.clearing(None))
-        return None
+        return self.step(situation, override.clearing(None)) if override.is_ours_to_clear(situation, None) else None
 
     def cause_of_failure(self, situation: Situation) -> Any:
         in_pools = (prop(pool, "status", "provisioningError") for pool in aks.pools_of(situation.live))
@@ -270,6 +284,24 @@ class Cluster(aks.AksKind):
             if table and ids.is_within(table, aks.node_group_id(situation.live)):
                 return f"The route table {table}, in its node group, is still attached to {subnet_id}: detach it."
         return ""
+
+
+def _review_power(situation: Situation, wanted: str) -> Review:
+    now = get(situation.live, *_POWER) or "Running"
+    if not is_word(now, wanted):
+        task = Task("stop", disruption="stops every node") if wanted == "Stopped" else Task("start")
+        return Review((replace(task, differences=(Difference(_POWER, now, wanted),)),))
+    message = f"It is {now} already, but reads {state_of(situation.live)}."
+    warning = situation.finding("warning", "failed", message, "`aksctl status` gives the cause; an apply repairs it.")
+    return Review(findings=(warning,) if is_broken(situation.live) else ())
+
+
+def _without_alternatives(body: Json, task: Task) -> Json:
+    """Of fields that say the same thing or exclude each other, only the one that is being changed is sent."""
+    for alternatives in cluster_fields.ALTERNATIVES:
+        if changed := [name for name in alternatives if any(is_under(one, name) for one in task.differences)]:
+            body = without(body, *(("properties", *name.split(".")) for name in alternatives if name not in changed))
+    return body
 
 
 def _with_defaults(situation: Situation) -> Situation:

@@ -21,14 +21,23 @@ def defaults(situation: Situation) -> Json:
     return chosen
 
 
+def version(situation: Situation) -> Version | None:
+    """Pools are born at the control plane's version, so a System pool's pin decides where the cluster leaves room."""
+    declared = Version.parse(prop(situation.desired.body, "kubernetesVersion"))
+    systems = [pool.desired.body for pool in situation.children if is_system(pool.desired.body)]
+    pins = [Version.parse(prop(pool, "orchestratorVersion")) for pool in systems]
+    pin = pins[0] if pins and all(pins) else None
+    return pin if pin and (declared is None or declared.accepts(pin)) else declared
+
+
 def first_pools(situation: Situation) -> list[Situation]:
     """The pools that can be made with the cluster, a system pool first. The others are added afterwards."""
-    version = Version.parse(prop(situation.desired.body, "kubernetesVersion"))
+    born_at = version(situation)
     pools = [
         pool
         for pool in situation.children
         if (pin := Version.parse(prop(pool.desired.body, "orchestratorVersion"))) is None
-        or (version and pin.accepts(version))
+        or (born_at and pin.accepts(born_at))
     ]
     if not any(is_system(pool.desired.body) for pool in pools):
         candidates = [pool for pool in pools if _could_be_system(pool.desired.body)]

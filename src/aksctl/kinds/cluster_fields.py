@@ -43,3 +43,11 @@ DISRUPTIVE = {
 }
 
 UNECHOED = {"networkProfile.networkPolicy": "none", "autoUpgradeProfile.upgradeChannel": "none"}
+
+ALTERNATIVES = (
+    ("networkProfile.podCidr", "networkProfile.podCidrs"),
+    tuple(
+        f"networkProfile.loadBalancerProfile.{name}"
+        for name in ("managedOutboundIPs", "outboundIPs", "outboundIPPrefixes")
+    ),
+)

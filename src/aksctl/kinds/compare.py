@@ -10,7 +10,7 @@ from aksctl.kinds.fingerprints import matches
 from aksctl.model.documents import Json, Path, field_name, get, key_in, leaves, mapping, with_value
 from aksctl.model.ids import is_guid, region
 from aksctl.model.step import Difference, Situation
-from aksctl.model.values import Password, Secret, Unknown, holds
+from aksctl.model.values import Late, Secret, Unknown, holds
 
 _FREE_TEXT = {
     *("description", "displayname", "issuer", "subject", "audiences", "keydata", "adminusername", "value"),
@@ -39,7 +39,7 @@ def applied(document: Json, differences: tuple[Difference, ...]) -> Json:
 
 def same(declared: Any, live: Any, name: str = "", *, exact: bool = False) -> bool:
     """Whether a live value satisfies a declared one."""
-    if declared is None or isinstance(declared, Password):
+    if declared is None or isinstance(declared, Late):
         return True
     if isinstance(declared, Unknown):
         return False

@@ -8,6 +8,9 @@ from typing import Any
 
 from aksctl.model.values import Secret, holds, revealed
 
+IN_DOUBT = "scrypt::"
+"""Stands for a secret whose value is not known, and so matches none."""
+
 
 def fingerprint(value: Any) -> str:
     return _fingerprint(_as_text(value), secrets.token_hex(16) if holds(value, Secret) else "")

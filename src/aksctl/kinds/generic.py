@@ -17,8 +17,10 @@ class Generic(Kind):
         self.parent_type = resource_type.rpartition("/")[0] if resource_type.count("/") > 1 else ""
 
     def marker_path(self, desired: Desired) -> Path | None:
-        # Only a resource with a location is tracked by Resource Manager, and so takes tags.
-        return super().marker_path(desired) if get(merged(desired.on_create, desired.body), "location") else None
+        # Only a resource with a location takes tags. Children and policy assignments may have one and take none.
+        body = merged(desired.on_create, desired.body)
+        is_plain = not self.parent_type and not self.type.lower().startswith("microsoft.authorization/")
+        return super().marker_path(desired) if get(body, "location") and (is_plain or get(body, "tags")) else None
 
     def differences(self, situation: Situation) -> list[Difference]:
         found = super().differences(situation)

@@ -2,6 +2,7 @@
 
 import uuid
 from dataclasses import replace
+from typing import Any
 
 from aksctl.cloud.errors import CloudError
 from aksctl.kinds.base import Kind
@@ -12,7 +13,7 @@ from aksctl.model.desired import Desired
 from aksctl.model.documents import Json, get, is_word, prop, text, with_value
 from aksctl.model.errors import InputError, suggestion
 from aksctl.model.step import Difference, Review, Situation, Step
-from aksctl.model.values import UNKNOWN, UNKNOWN_TEXT, Unknown, holds
+from aksctl.model.values import UNKNOWN, UNKNOWN_TEXT, Unknown, holds, revealed
 
 _ASSIGNMENTS = f"/providers/{ids.GRANT}"
 _DEFINITIONS = "/providers/Microsoft.Authorization/roleDefinitions"
@@ -33,35 +34,43 @@ class Grant(Kind):
     create_only = ("principalId", "roleDefinitionId")
     tags_path = None
     server_id_path = ("properties", "createdOn")
+    keeps_its_holder = False
     settle_seconds = 300.0
 
     async def locate(self, reader: Reader, desired: Desired) -> Desired:
-        if "role" not in desired.wishes:
+        principal = revealed(prop(desired.body, "principalId"))
+        if "role" in desired.wishes:
+            desired = await self._named(reader, desired, principal)
+        ours, role = str(desired.id), ids.name_of(text(get(desired.body, *_ROLE)))
+        if UNKNOWN_TEXT in ours or not (role and isinstance(principal, str)):
             return desired
-        scope, principal = str(desired.id), prop(desired.body, "principalId")
-        subscription = ids.subscription_of(scope)
-        role = await self._role_id(reader, desired, subscription)
-        definition = UNKNOWN if role is None else f"{subscription}{_DEFINITIONS}/{role}"
-        desired = replace(desired, body=with_value(desired.body, _ROLE, definition))
-        if role is None or holds([desired.id, principal], Unknown):
-            return replace(desired, id=f"{scope}{_ASSIGNMENTS}/{UNKNOWN_TEXT}")
-        ours = f"{scope}{_ASSIGNMENTS}/{uuid.uuid5(uuid.NAMESPACE_URL, f'{scope}|{principal}|{role}'.lower())}"
+        scope = scope_of(ours)
         held = [
             one for one in await self._held(reader, scope, principal) if is_word(prop(one, "principalId"), principal)
         ]
         reader.remember(held, self.api_version)
         if found := next((one for one in held if _is_grant_of(one, role) and is_word(_scope(one), scope)), None):
-            return replace(desired, id=ours if is_word(get(found, "name"), ids.name_of(ours)) else found["id"])
+            is_ours = is_word(get(found, "name"), ids.name_of(ours))
+            return desired if is_ours else replace(desired, id=found["id"], wishes=desired.wishes | {"theirs": True})
         if desired.accompanies:
             enough = (one for one in held if _is_grant_of(one, *roles.MANAGE_NETWORKS) and _reaches(one, scope))
             if inherited := next(enough, None):
                 return replace(desired, id=inherited["id"], existing=True)
-        return replace(desired, id=ours)
+        return desired
+
+    async def _named(self, reader: Reader, desired: Desired, principal: Any) -> Desired:
+        """A stack file gives a scope and a role's name, from which the rest follows."""
+        scope, subscription = str(desired.id), ids.subscription_of(str(desired.id))
+        role = await self._role_id(reader, desired, subscription)
+        body = with_value(desired.body, _ROLE, UNKNOWN if role is None else f"{subscription}{_DEFINITIONS}/{role}")
+        is_known = role is not None and not holds([desired.id, principal], Unknown)
+        name = uuid.uuid5(uuid.NAMESPACE_URL, f"{scope}|{principal}|{role}".lower()) if is_known else UNKNOWN_TEXT
+        return replace(desired, id=f"{scope}{_ASSIGNMENTS}/{name}", body=body)
 
     def differences(self, situation: Situation) -> list[Difference]:
         # A role is the same under any subscription's path, and the principal's type is Azure's to know.
         role = ids.name_of(text(get(situation.desired.body, *_ROLE)))
-        settled = {"principalType", *(["roleDefinitionId"] if _is_grant_of(situation.live, role) else [])}
+        settled = {"principalType", "scope", *(["roleDefinitionId"] if _is_grant_of(situation.live, role) else [])}
         return [one for one in super().differences(situation) if one.name not in settled]
 
     def review(self, situation: Situation) -> Review:
@@ -69,6 +78,10 @@ class Grant(Kind):
         if situation.live is None and situation.desired.accompanies:
             note = f"{situation.desired.wishes['role']}, which {situation.desired.accompanies} needs"
             return Review((replace(review.tasks[0], note=note),))
+        if review.tasks and situation.desired.wishes.get("theirs") and not situation.owned:
+            names = ", ".join(one.name for task in review.tasks for one in task.differences)
+            message = f"Someone else has made this grant, with another {names}. Theirs is left as it is."
+            return Review(findings=(situation.finding("warning", "grant", message, "`aksctl adopt` takes it over."),))
         return review
 
     def echo(self, live: Json) -> Json:

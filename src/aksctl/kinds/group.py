@@ -28,7 +28,8 @@ class Group(Kind):
 
     def differences(self, situation: Situation) -> list[Difference]:
         # The stack's tags are a default for what it makes, and no licence to tag a group that is someone else's.
-        return [one for one in super().differences(situation) if situation.owned or one.path[-1] == MARKER_TAG]
+        is_ours = situation.owned or situation.desired.wishes.get("explicit")
+        return [one for one in super().differences(situation) if is_ours or one.path[-1] == MARKER_TAG]
 
     def review(self, situation: Situation) -> Review:
         if situation.live is None and not get(self.create_body(situation), "location"):

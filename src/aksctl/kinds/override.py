@@ -5,62 +5,75 @@ from datetime import UTC, datetime, timedelta
 
 from aksctl.kinds.aks import is_spot
 from aksctl.model.desired import Desired
-from aksctl.model.documents import Json, prop, text, with_value
+from aksctl.model.documents import Json, get, prop, text, with_value
 from aksctl.model.step import Difference, Review, Situation, Task
 
 _SETTINGS = ("upgradeSettings", "overrideSettings")
 FORCE = ("properties", *_SETTINGS, "forceUpgrade")
+_SETTING = Difference(FORCE, False, True, "bypasses disruption budgets")
 _LASTS = timedelta(days=1)
 """Azure reads the end only when an upgrade starts. It is short in case the run is killed and never repeated."""
 
 
-def is_active(cluster: Json | None) -> bool:
-    if prop(cluster, *_SETTINGS, "forceUpgrade") is not True:
+def is_active(cluster: Json | None, now: datetime) -> bool:
+    if get(cluster, *FORCE) is not True:
         return False
     try:
         until = datetime.fromisoformat(text(prop(cluster, *_SETTINGS, "until")))
     except ValueError:
         return True
-    return until.replace(tzinfo=until.tzinfo or UTC) > datetime.now(UTC)
+    return until.replace(tzinfo=until.tzinfo or UTC) > now
 
 
-def with_end(body: Json, task: Task) -> Json:
+def with_end(body: Json, task: Task, situation: Situation) -> Json:
     """Give an override that this run sets the end that Azure requires."""
-    if not any(one.path == FORCE and one.after is True for one in task.differences):
+    if _SETTING not in task.differences:
         return body
-    until = (datetime.now(UTC) + _LASTS).strftime("%Y-%m-%dT%H:%M:%SZ")
-    return with_value(body, ("properties", *_SETTINGS, "until"), until)
+    return with_value(body, ("properties", *_SETTINGS, "until"), f"{situation.now + _LASTS:%Y-%m-%dT%H:%M:%SZ}")
 
 
 def clearing(target: Desired | None) -> Task:
     return Task("update", (Difference(FORCE, True, False),), note="disruption budgets hold again", target=target)
 
 
-def is_override(task: Task) -> bool:
-    return [one.path for one in task.differences] == [FORCE] and bool(task.note)
+def is_ours_to_clear(situation: Situation, target: Desired | None) -> bool:
+    """`target` is the cluster where the situation is a pool's, here and below."""
+    is_on = is_active(situation.parent if target else situation.live, situation.now)
+    return is_on and situation.options.ignore_disruption_budgets and not _is_declared(situation, target)
 
 
-def around_drains(situation: Situation, review: Review, cluster: Json | None, target: Desired | None) -> Review:
+def around_drains(situation: Situation, review: Review, target: Desired | None) -> Review:
     """Set the override before tasks that drain and clear it after them, or refuse to run under someone else's."""
-    rolls = [task for task in review.tasks if task.action in ("upgrade", "repair")]
-    active = is_active(cluster)
+    if _is_declared(situation, target):
+        return review
+    cluster = situation.parent if target else situation.live
+    active = is_active(cluster, situation.now)
+    drains = [task for task in review.tasks if _drains(task)]
     if not situation.options.ignore_disruption_budgets:
-        if not (active and any(task.action == "upgrade" for task in rolls)):
+        if not (active and drains):
             return review
-        refusal = situation.finding(
-            "error",
-            "disruption-budgets",
-            f"forceUpgrade is on until {prop(cluster, *_SETTINGS, 'until')}, "
-            "so this upgrade would ignore disruption budgets.",
-            "Pass --ignore-disruption-budgets, which also clears it, or turn it off first.",
+        until = prop(cluster, *_SETTINGS, "until")
+        message = f"forceUpgrade is on until {until}, so this would drain nodes whatever their disruption budgets say."
+        cure = "Pass --ignore-disruption-budgets, which also clears it, or turn it off first."
+        return replace(
+            review, findings=(*review.findings, situation.finding("error", "disruption-budgets", message, cure))
         )
-        return replace(review, findings=(*review.findings, refusal))
     tasks = list(review.tasks)
-    if rolls and not active and not is_spot(situation.live):
-        setting = Difference(FORCE, False, True, "bypasses disruption budgets")
-        if target is None and rolls[0].action == "repair":
-            tasks[tasks.index(rolls[0])] = replace(rolls[0], differences=(*rolls[0].differences, setting))
+    if drains and not active and not is_spot(situation.live):
+        first = tasks.index(drains[0])
+        if target is None and drains[0].action == "repair":  # Any write to a failed cluster resumes its work.
+            tasks[first] = replace(drains[0], differences=(*drains[0].differences, _SETTING))
         else:
-            tasks.insert(tasks.index(rolls[0]), Task("update", (setting,), note="for this upgrade", target=target))
+            tasks.insert(first, Task("update", (_SETTING,), note="for what follows", target=target))
         active = True
     return replace(review, tasks=(*tasks, clearing(target))) if active else review
+
+
+def _is_declared(situation: Situation, target: Desired | None) -> bool:
+    return get(situation.declared_parent if target else situation.desired.body, *FORCE) is True
+
+
+def _drains(task: Task) -> bool:
+    # A new secret cannot wait for the override: with the old one expired, the cluster takes no other write.
+    fields = [one for one in task.differences if not one.name.startswith("servicePrincipalProfile")]
+    return task.action in ("upgrade", "repair") or any(one.disruption.startswith("reimages") for one in fields)

@@ -75,21 +75,30 @@ def scaling_findings(situation: Situation, differences: list[Difference]) -> Ite
 
 
 def _drift_refusals(situation: Situation, differences: list[Difference]) -> Iterator[Finding]:
-    if situation.options.overwrite_drift:
+    # With no earlier apply there is nothing to have drifted from; this run's own first try is none.
+    entry = situation.entry
+    if situation.options.overwrite_drift or entry is None or not (entry.declared or entry.standing != "borrowed"):
         return
+    scaled_itself = True in declared_before(situation, "properties", "enableAutoScaling")
     for one in differences:
-        if one.name in ("count", *_BOUNDS) and _lowers(one):
-            if one.name == "count" and prop(situation.live, "enableAutoScaling"):
-                continue  # The autoscaler is nobody else.
-            earlier = [value for value in declared_before(situation, *one.path) if isinstance(value, int)]
-            if earlier and one.before > max(earlier):
-                yield situation.finding(
-                    "error",
-                    "drift",
-                    f"{one.name} was raised from {earlier[0]} to {one.before} since the last apply, "
-                    f"and the declaration would lower it to {one.after}.",
-                    f"Declare {one.before}, or pass --overwrite-drift.",
-                )
+        fields, now = [one.name], one.before
+        if one.name == "count" and prop(situation.live, "enableAutoScaling") and scaled_itself:
+            continue  # The stack's own autoscaler is nobody else.
+        if one.name == "count" or (one.name == "maxCount" and now is None):
+            # Turning the autoscaler on or off moves the size from one field to the other.
+            fields, now = ["count", "maxCount"], aks.node_count(situation.live)
+        earlier = [
+            size
+            for field in fields
+            for size in declared_before(situation, "properties", field)
+            if isinstance(size, int)
+        ]
+        if one.name in ("count", *_BOUNDS) and _lowers(replace(one, before=now)) and earlier and now > max(earlier):
+            message = (
+                f"Someone raised it from {earlier[0]} to {now} since the last apply, "
+                f"and the declared {one.name} would lower it to {one.after}."
+            )
+            yield situation.finding("error", "drift", message, f"Declare {now}, or pass --overwrite-drift.")
 
 
 def _lowers(difference: Difference) -> bool:
@@ -98,7 +107,7 @@ def _lowers(difference: Difference) -> bool:
 
 
 def _marked(situation: Situation, difference: Difference) -> Difference:
-    if difference.name in ("count", "maxCount") and _lowers(difference):
+    if difference.name in ("count", "maxCount") and isinstance(difference.after, int):
         surplus = aks.node_count(situation.live) - difference.after
         return replace(difference, disruption=f"removes {aks.nodes_text(surplus)}" if surplus > 0 else "")
     return difference

@@ -72,7 +72,7 @@ class _Route:
         for hop in route:
             full = self._why_full(hop)
             if obstacle := self._full_hop(hop, full) if full else self._control_plane_hop(hop):
-                cure = "Let the pool follow the cluster's version, or upgrade it first."
+                cure = "A pool that is pinned or undeclared can be let follow the cluster, or upgraded first."
                 return Review(findings=(self.situation.finding("error", "version-skew", obstacle, cure),))
             self.control_plane = hop
         undeclared = {one.path[1] for task in self.tasks for one in task.differences[1:]} - set(self.declared)
@@ -107,7 +107,7 @@ class _Route:
             # A spot pool may not move in the same request as the control plane.
             if is_spot(pool):
                 if obstacle := self._catch_up(name, hop):
-                    return obstacle
+                    return f"{obstacle} A spot pool cannot make this jump: remove it, upgrade, and add it again."
             elif self._held_below(name, hop):
                 return f"Given {why}, Azure moves every pool with the control plane, but {name} is held back."
             else:

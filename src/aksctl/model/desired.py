@@ -7,6 +7,7 @@ from typing import Any
 
 from aksctl.model.documents import Json
 from aksctl.model.errors import InputError
+from aksctl.model.report import Finding
 from aksctl.model.values import references
 
 
@@ -23,6 +24,8 @@ class Desired:
     """Defaults that apply on create alone."""
     wishes: Json = field(default_factory=dict)
     """What is wanted but is no field, such as the version that a pool follows. Read by the kind."""
+    when: Any = True
+    """A deferred condition. A resource for which it turns out false is not declared."""
     parent: str | None = None
     after: tuple[str, ...] = ()
     api_version: str | None = None
@@ -38,7 +41,7 @@ class Desired:
     @property
     def needs(self) -> list[str]:
         """The keys of the resources that must come first."""
-        referred = references([self.id, self.body, self.on_create, self.wishes])
+        referred = references([self.id, self.body, self.on_create, self.wishes, self.when])
         return list(dict.fromkeys(filter(None, [self.parent, *self.after, *(one.key for one in referred)])))
 
 
@@ -49,6 +52,7 @@ class Stack:
     group: str
     resources: tuple[Desired, ...]
     outputs: Mapping[str, Any] = field(default_factory=dict)
+    findings: tuple[Finding, ...] = ()
 
     def __post_init__(self) -> None:
         try:
@@ -64,6 +68,8 @@ class Options:
     """What a run is allowed to do, and how."""
 
     prune: bool = False
+    detach: bool = False
+    """Give up what `prune` or a destroy would delete, and leave it in Azure."""
     change_address_space: bool = False
     overwrite_drift: bool = False
     ignore_disruption_budgets: bool = False

@@ -8,6 +8,11 @@ from aksctl.model.documents import Json
 MARKER_TAG = "aksctl-owner"
 
 
+def stack_of(marker: str) -> str:
+    """A marker is the stack's name, a colon, and a random text for the one incarnation."""
+    return marker.rpartition(":")[0]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Entry:
     id: str
@@ -15,6 +20,8 @@ class Entry:
     type: str
     api_version: str | None = None
     standing: Literal["pending", "created", "adopted", "borrowed"] = "borrowed"
+    claimed: str = ""
+    """When a pending create was sent."""
     marker: str = ""
     tagged: bool = False
     """Whether the marker went to Azure as a tag."""

@@ -3,7 +3,9 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
-Action = Literal["create", "update", "upgrade", "repair", "replace", "delete", "adopt", "wait", "start", "stop"]
+Action = Literal[
+    "create", "update", "upgrade", "repair", "replace", "delete", "adopt", "detach", "wait", "start", "stop"
+]
 Status = Literal["succeeded", "failed", "skipped", "kept", "interrupted"]
 Severity = Literal["error", "warning", "unchecked", "note"]
 

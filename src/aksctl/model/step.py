@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from typing import Any
 
 from aksctl.model.desired import Desired, Options
-from aksctl.model.documents import Json, Path, field_name
-from aksctl.model.record import Entry
+from aksctl.model.documents import Json, Path, field_name, get, strings
+from aksctl.model.record import Entry, stack_of
 from aksctl.model.report import Action, Change, FieldChange, Finding, Severity
-from aksctl.model.values import SECRET_TEXT, Password, Secret, holds, is_secret_name, masked
+from aksctl.model.values import SECRET_TEXT, Listing, Password, Postponed, Secret, holds, masked
 
 
 @dataclass(frozen=True)
@@ -24,9 +25,12 @@ class Difference:
     def name(self) -> str:
         return field_name(self.path)
 
-    def shown(self) -> FieldChange:
-        secret = holds(self.after, Secret, Password) or (isinstance(self.before, str) and is_secret_name(self.path[-1]))
-        before = SECRET_TEXT if secret and self.before is not None else masked(self.before)
+    def shown(self, earlier: Entry | None = None) -> FieldChange:
+        was_secret = earlier and SECRET_TEXT in strings(
+            [get(earlier.declared, *self.path), get(earlier.attempted, *self.path)]
+        )
+        is_hidden = was_secret or holds(self.after, Secret, Password, Listing, Postponed)
+        before = SECRET_TEXT if is_hidden and self.before is not None else masked(self.before, self.path[-1])
         return FieldChange(self.name, before, masked(self.after), bool(self.disruption))
 
 
@@ -42,16 +46,22 @@ class Situation:
     marker: str = ""
     """The marker tag's value for anything that is created now."""
     parent: Json | None = None
+    declared_parent: Json = field(default_factory=dict)
     children: tuple["Situation", ...] = ()
     needs: Mapping[str, Json] = field(default_factory=dict)
     """The resources that this one depends on, by lower-case id."""
     facts: Json = field(default_factory=dict)
     """Whatever else the kind asked to have read."""
     options: Options = field(default_factory=Options)
+    now: datetime = field(default_factory=lambda: datetime.now(UTC))
+    """By Azure's clock."""
     done: frozenset[str] = frozenset()
     """What this run's finished steps have paid, for work that leaves no trace in live state."""
     refused_for: Mapping[str, float] = field(default_factory=dict)
     """For how many seconds Azure has been refusing this run's write, by what the run waits for."""
+
+    def is_this_stacks(self, marker: str) -> bool:
+        return bool(marker) and stack_of(marker) == stack_of(self.marker)
 
     def finding(self, severity: Severity, check: str, message: str, cure: str = "") -> Finding:
         return Finding(severity, check, self.desired.key, message, cure)
@@ -77,7 +87,7 @@ class Task:
             id=self.target.id if self.target else situation.id,
             key=target.key,
             type=target.type,
-            fields=tuple(difference.shown() for difference in self.differences),
+            fields=tuple(difference.shown(situation.entry) for difference in self.differences),
             disruption="; ".join(dict.fromkeys(filter(None, reasons))),
             note=self.note,
             minutes=self.minutes,

@@ -7,6 +7,7 @@ from typing import Any
 
 UNKNOWN_TEXT = "(known after apply)"
 SECRET_TEXT = "(secret)"
+_URL_WITH_PASSWORD = re.compile(r"\w+://[^/@\s:]*:[^/@\s]+@")
 _SECRET_NAME = re.compile(
     r"(secret|password|passphrase|token|connectionstring|(access|account|api|primary|private|secondary|shared)key)$",
     re.IGNORECASE,
@@ -23,15 +24,46 @@ class Secret:
         return SECRET_TEXT
 
 
+class Late:
+    """A value that is obtained only for the request that carries it. It is never a change by itself."""
+
+    def __str__(self) -> str:
+        return SECRET_TEXT
+
+
 @dataclass(frozen=True)
-class Password:
-    """A password of the application at this address, minted only for the request that carries it."""
+class Password(Late):
+    """A new password of the application at this address."""
 
     type: str
     application: str
 
+
+@dataclass(frozen=True)
+class Listing(Late):
+    """The answer to a POST such as `listKeys`."""
+
+    path: str
+    api_version: str
+    body: Any = None
+
+
+@dataclass(frozen=True)
+class Postponed(Late):
+    """A function of late values."""
+
+    function: Callable[..., Any]
+    arguments: list[Any] = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Fresh(Late):
+    """A value that is different on every run, such as the time."""
+
+    value: Any
+
     def __str__(self) -> str:
-        return SECRET_TEXT
+        return str(self.value)
 
 
 @dataclass(frozen=True)
@@ -48,6 +80,8 @@ class Reference:
 
     key: str
     path: tuple[str, ...]
+    optional: bool = False
+    """Whether a field that is not there gives None, not an error."""
 
     def __str__(self) -> str:
         return ".".join((self.key, *self.path))
@@ -64,8 +98,9 @@ class Computed:
 UNKNOWN = Unknown()
 
 
-def is_secret_name(name: str) -> bool:
-    return bool(_SECRET_NAME.search(name))
+def looks_secret(name: str, value: Any) -> bool:
+    """Text under a name that says so, or a URL with a password in it."""
+    return isinstance(value, str) and bool(_SECRET_NAME.search(name) or _URL_WITH_PASSWORD.match(value))
 
 
 def atoms(value: Any) -> Iterator[Any]:
@@ -106,7 +141,11 @@ def resolve(value: Any, look_up: Callable[[Reference], Any]) -> Any:
             return look_up(atom)
         if isinstance(atom, Computed):
             arguments = resolve(list(atom.arguments), look_up)
-            return UNKNOWN if holds(arguments, Unknown) else atom.function(*arguments)
+            if holds(arguments, Unknown):
+                return UNKNOWN
+            if holds(arguments, Late):
+                return Postponed(atom.function, arguments)
+            return resolve(atom.function(*arguments), look_up)
         return atom
 
     return replaced(value, evaluate)
@@ -116,13 +155,12 @@ def revealed(value: Any) -> Any:
     return replaced(value, lambda atom: atom.value if isinstance(atom, Secret) else atom)
 
 
-def masked(value: Any) -> Any:
+def masked(value: Any, name: str = "") -> Any:
     """Plain JSON that is safe to print or store."""
     if isinstance(value, dict):
-        return {
-            key: SECRET_TEXT if isinstance(item, str) and is_secret_name(key) else masked(item)
-            for key, item in value.items()
-        }
+        return {key: masked(item, key) for key, item in value.items()}
     if isinstance(value, list):
         return [masked(item) for item in value]
-    return str(value) if isinstance(value, Secret | Password | Unknown) else value
+    if looks_secret(name, value):
+        return SECRET_TEXT
+    return str(value) if isinstance(value, Secret | Late | Unknown) else value

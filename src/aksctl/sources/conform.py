@@ -10,7 +10,7 @@ from aksctl.model.documents import Json
 from aksctl.model.errors import suggestion
 from aksctl.model.fields import READ_ONLY
 from aksctl.model.record import MARKER_TAG
-from aksctl.model.values import Secret, is_secret_name, revealed
+from aksctl.model.values import Secret, looks_secret, revealed
 from aksctl.model.versions import Version
 from aksctl.sources.expressions import Expressions, MissingValueError, found
 from aksctl.sources.shapes import ELSEWHERE, ENTRY_SHAPES, shapes
@@ -118,7 +118,7 @@ class Conformer:
             return self._expressions.name(node)
         if not isinstance(node.value, str) and not is_external(node):
             raise node.error(f"{key} takes a single value, not {found(node)}.")
-        is_secret = spelled == "string" and is_secret_name(key)
+        is_secret = spelled == "string" and looks_secret(key, "")
         try:
             value = self._expressions.text(node)
         except MissingValueError:
@@ -127,7 +127,7 @@ class Conformer:
             return Secret("")
         if not isinstance(value, str | Secret):
             return value
-        if is_secret:
+        if spelled == "string" and looks_secret(key, revealed(value)):
             return Secret(revealed(value))
         if spelled == "string" and not checked:
             return value  # Nothing says that a value from outside the file is fit to print here.
@@ -156,7 +156,7 @@ def _guessed(node: Node, key: str) -> str:
     value = node.value or ""
     if node.plain and value.lower() in ("true", "false"):
         return "boolean"
-    if node.plain and _NUMBER.fullmatch(value) and str(_number(value)) == value and not is_secret_name(key):
+    if node.plain and _NUMBER.fullmatch(value) and str(_number(value)) == value and not looks_secret(key, value):
         return "number"
     return "string"
 

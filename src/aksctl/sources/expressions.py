@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from aksctl.model.errors import InputError, suggestion
-from aksctl.model.values import Computed, Password, Secret, holds, revealed
+from aksctl.model.values import Computed, Secret, holds, revealed
 from aksctl.sources.yaml_tree import MAX_DEPTH, Node, is_external, read_bytes
 
 _EXPRESSION = re.compile(r"\$\$\{|\$\{([^{}]*)(\}?)")
@@ -21,8 +21,6 @@ class MissingValueError(InputError):
 
 def concatenate(*parts: Any) -> str | Secret:
     """Text that holds a secret is a secret."""
-    if holds(parts, Password):
-        raise InputError("A minted password can only be a whole value, not part of a longer text.")
     joined = "".join(part if isinstance(part, str) else json.dumps(part) for part in revealed(list(parts)))
     return Secret(joined) if holds(parts, Secret) else joined
 

@@ -42,9 +42,7 @@ def read_stack(
 
 
 def _read_file(path: Path) -> Node:
-    tree = Node(None, str(path)) if path.suffix.lower() in (".bicep", ".bicepparam") else read_tree(path)
-    if tree.line == 0 or "deploymenttemplate" in str(getattr(get(tree.value, "$schema"), "value", "")).lower():
-        raise tree.error("this release reads stack files only, not ARM templates or Bicep.")
+    tree = read_tree(path)
     if not isinstance(tree.value, dict):
         raise tree.error("a stack file is a map that starts with `stack: NAME`; this one is empty or something else.")
     if (version := get(tree.value, "formatVersion")) and version.value != str(FORMAT_VERSION):

@@ -1,7 +1,8 @@
-"""Passwords are shown once and stored nowhere, so each is minted for the request that carries it."""
+"""Values that are obtained for the request that carries them. A password is shown once, and stored nowhere."""
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 from aksctl.cloud.errors import CloudError
 from aksctl.engine.retries import Retries
@@ -9,25 +10,47 @@ from aksctl.kinds import kind_for
 from aksctl.kinds.reader import Reader
 from aksctl.model.report import Finding
 from aksctl.model.step import Request, Situation, Step
-from aksctl.model.values import Password, Secret, atoms, replaced
+from aksctl.model.values import Fresh, Listing, Password, Postponed, Reference, Secret, replaced, resolve
 
 
-class Passwords:
-    def __init__(self, reader: Reader, retries: Retries, findings: list[Finding]) -> None:
+class LateValues:
+    def __init__(
+        self, reader: Reader, retries: Retries, findings: list[Finding], look_up: Callable[[Reference], Any]
+    ) -> None:
+        self._look_up = look_up
         self._reader = reader
         self._retries = retries
         self._findings = findings
         self._minted: dict[Password, tuple[str, Secret]] = {}
 
     async def fill(self, step: Step, user: Situation) -> Request:
-        """The step's request with real passwords. A retry carries the same ones."""
-        wanted = {atom for atom in atoms(step.request.body) if isinstance(atom, Password)}
-        for password in wanted - self._minted.keys():
+        """The step's request with its late values. A retry carries the same passwords."""
+
+        async def obtained(value: Any) -> Any:
+            match value:
+                case dict():
+                    return {key: await obtained(item) for key, item in value.items()}
+                case list():
+                    return [await obtained(item) for item in value]
+                case Password():
+                    return await self._password(value, step, user)
+                case Listing(path, api_version, body):
+                    answer = (await self._reader.cloud.read(Request("POST", path, api_version, body))).body
+                    return replaced(answer, lambda atom: Secret(atom) if isinstance(atom, str) else atom)
+                case Postponed(function, arguments):
+                    return await obtained(resolve(function(*await obtained(arguments)), self._look_up))
+                case Fresh():
+                    return value.value
+            return value
+
+        return replace(step.request, body=await obtained(step.request.body))
+
+    async def _password(self, password: Password, step: Step, user: Situation) -> Secret:
+        if password not in self._minted:
             self._minted[password] = await self._mint(password, step, user)
             if user.live is None:  # What an earlier try minted for a resource that is not there cannot be in use.
                 await self.drop_superseded(user)
-        body = replaced(step.request.body, lambda atom: self._minted[atom][1] if isinstance(atom, Password) else atom)
-        return replace(step.request, body=body)
+        return self._minted[password][1]
 
     async def drop_superseded(self, user: Situation) -> None:
         """Once the new passwords are in use, the user's older ones are not."""

@@ -1,0 +1,107 @@
+"""A template's body as the engine takes it: no nulls, secrets marked, and pools and subnets on their own."""
+
+from typing import Any
+
+from aksctl.model import ids
+from aksctl.model.documents import Json, get, is_word, key_in, prop, text, without
+from aksctl.model.errors import InputError
+from aksctl.model.fields import READ_ONLY, models
+from aksctl.model.record import MARKER_TAG
+from aksctl.model.values import Computed, Reference, Secret, looks_secret, revealed
+
+_MODELS = {
+    ids.CLUSTER: "ManagedCluster",
+    ids.POOL: "AgentPool",
+    ids.MAINTENANCE: "MaintenanceConfiguration",
+    ids.NETWORK: "NetworkVirtualNetwork",
+    ids.SUBNET: "NetworkSubnet",
+    ids.PEERING: "NetworkVirtualNetworkPeering",
+}
+_OWN_TYPES = {one.lower(): one for one in (*_MODELS, ids.GROUP, ids.GRANT, ids.IDENTITY, ids.FEDERATED_CREDENTIAL)}
+_INLINE = {
+    ids.CLUSTER: {"agentPoolProfiles": ids.POOL},
+    ids.NETWORK: {"subnets": ids.SUBNET, "virtualNetworkPeerings": ids.PEERING},
+}
+_TOP_LEVEL = {name.lower(): name for name in ("properties", "location", "tags", "identity", "sku", "kind", "zones")}
+
+
+def type_of(declared: str, resource_id: Any) -> str:
+    """The real type, also where it is spelled the old way, as `virtualNetworks/providers/roleAssignments`."""
+    parsed = ids.ResourceId.parse(text(resource_id))
+    if parsed is None and declared.lower().endswith("/providers/roleassignments"):
+        return ids.GRANT
+    found = parsed.type if parsed else declared
+    return _OWN_TYPES.get(found.lower(), found)
+
+
+def split_inline(resource_type: str, body: Json) -> tuple[Json, list[tuple[str, str, Json]]]:
+    """Gives the body without its children, and each of them as type, name and body."""
+    children = []
+    for field, child_type in _INLINE.get(resource_type, {}).items():
+        inline = prop(body, field)
+        for child in inline if isinstance(inline, list) else [inline]:
+            name = revealed(get(child, "name"))
+            if isinstance(get(body, "properties"), Reference | Computed) or not (
+                child is None or isinstance(name, str)
+            ):
+                raise InputError(
+                    f"the names in {field} must be known beforehand, not taken from another resource's fields."
+                )
+            if child is not None:
+                own = without(child, ("name",), ("id",))
+                children.append(
+                    (child_type, name, {"properties": own} if child_type == ids.POOL else without(own, ("type",)))
+                )
+        body = without(body, ("properties", field))
+    return body, children
+
+
+def normalised(resource_type: str, body: Json) -> Json:
+    body = {_TOP_LEVEL.get(key.lower(), key): value for key, value in body.items()}
+    body = without(_cleaned(body, _MODELS.get(resource_type, "any"), ""), ("tags", MARKER_TAG))
+    if isinstance(location := revealed(body.get("location")), str):
+        body["location"] = ids.region(location)
+    if resource_type == ids.CLUSTER:
+        client = prop(body, "servicePrincipalProfile", "clientId")
+        if is_word(get(body, "identity", "type"), "None"):
+            body = without(body, ("identity",))
+        # Templates for a managed identity often carry a placeholder where the service principal would be.
+        if body.get("identity") or client is None or is_word(client, "msi"):
+            body = without(body, ("properties", "servicePrincipalProfile"))
+    elif resource_type in (ids.POOL, ids.MAINTENANCE, ids.SUBNET, ids.PEERING, ids.GRANT, ids.FEDERATED_CREDENTIAL):
+        body = without(body, ("location",), ("tags",))  # Azure ignores them on these.
+    return body
+
+
+def _cleaned(value: Any, spelled: str, name: str) -> Any:
+    if isinstance(value, list):
+        return [
+            _cleaned(item, spelled[1:-1] if spelled[0] == "[" else "any", name) for item in value if item is not None
+        ]
+    if isinstance(value, dict):
+        known, result = models().get(spelled, {}), {}
+        for given, item in value.items():
+            key = key_in(known, given) or given
+            inner = known.get(key, spelled[1:-1] if spelled[0] == "{" else "any")
+            # Azure takes an empty text in a field that it knows for "not set".
+            if item is not None and not inner.startswith(READ_ONLY) and not (item == "" and key in known):
+                result[key] = _cleaned(item, inner, "" if name == "tags" else key)
+        return result
+    if value and looks_secret(name, value):
+        return Secret(value)
+    if isinstance(value, Secret) and name in ("clientId", "kubernetesVersion", "principalId"):
+        return value.value  # Often declared secure, but only an id, and one that has to be compared and looked up.
+    return _typed(value, spelled)
+
+
+def _typed(value: Any, spelled: str) -> Any:
+    """Azure converts between text and numbers, so templates mix them."""
+    if spelled == "integer" and isinstance(value, str) and value.isdecimal():
+        return int(value)
+    if spelled == "boolean" and is_word(value, "true", "false"):
+        return is_word(value, "true")
+    if spelled == "string" and isinstance(value, int):
+        return str(value).lower()
+    if spelled[0] == "|" and isinstance(value, str):
+        return next((choice for choice in spelled.split("|") if is_word(value, choice)), value)
+    return value

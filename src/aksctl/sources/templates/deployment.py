@@ -1,0 +1,387 @@
+"""One deployment, top-level or nested: its parameters, variables, resources and outputs, each worked out once."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from aksctl.model import ids
+from aksctl.model.desired import Desired
+from aksctl.model.documents import Json, get, is_word, key_in, listed, mapping, text
+from aksctl.model.errors import InputError, suggestion
+from aksctl.model.values import Computed, Reference, Secret, revealed
+from aksctl.sources.arm_language import lifted
+from aksctl.sources.templates import limits
+from aksctl.sources.templates.expansion import Expansion, Place
+from aksctl.sources.templates.frame import Frame, located
+from aksctl.sources.templates.parameters import conformed, is_required
+from aksctl.sources.templates.resource_ids import declared_id
+
+_DEPLOYMENT = "microsoft.resources/deployments"
+_NOT_FIELDS = {
+    *("type", "apiversion", "name", "dependson", "condition", "copy", "comments", "metadata", "resources"),
+    *("scope", "existing", "resourcegroup", "subscriptionid", "id", "@options"),
+}
+
+
+@dataclass(eq=False, kw_only=True)
+class Instance:
+    """One resource of a template, after its loop. Its fields are not worked out until they are asked for."""
+
+    raw: Json
+    frame: Frame
+    owner: "Deployment"
+    where: str
+    symbol: str
+    index: int | None
+    type: str
+    when: Any
+    name: Any = ""
+    id: Any = ""
+    api_version: str = ""
+    place: Place | None = None
+    follows: list["Instance"] = field(default_factory=list)
+
+    @property
+    def is_deployment(self) -> bool:
+        return self.type.lower() == _DEPLOYMENT
+
+    @property
+    def is_existing(self) -> bool:
+        return get(self.raw, "existing") is True
+
+    @cached_property
+    def key(self) -> str:
+        return self.owner.expansion.key(self.id, f"{ids.name_of(self.type)}.{self.symbol or self.owner.label}")
+
+    def body(self) -> Json:
+        with located(self.where):
+            body: Json = self.frame.value({key: raw for key, raw in self.raw.items() if key.lower() not in _NOT_FIELDS})
+            self.owner.count_bytes(limits.checked_size(body, limits.MAX_RESOURCE_BYTES, "the resource"))
+            return body
+
+    @cached_property
+    def nested(self) -> "Deployment":
+        with located(self.where):
+            properties = get(self.raw, "properties")
+            if self.when is False or self.place is None:
+                raise InputError("its outputs are used, but its condition is false.")
+            if link := next((name for name in ("templateLink", "parametersLink") if get(properties, name)), None):
+                raise InputError(
+                    f"aksctl does not fetch a linked template ({link}). Put it inline, or use a Bicep module."
+                )
+            if is_word(self.frame.known(get(properties, "mode"), "the mode"), "Complete"):
+                raise InputError("Complete mode deletes what aksctl does not own. Use Incremental, with --prune.")
+            template = get(properties, "template")
+            template = self.frame.known(template, "the template") if isinstance(template, str) else template
+            default = "inner" if get(self.owner.template, "languageVersion") else "outer"
+            if is_word(get(properties, "expressionEvaluationOptions", "scope") or default, "outer"):
+                return Deployment(self.owner.expansion, template, self.place, {}, self.where, self, self.frame)
+            given = self.frame.value(get(properties, "parameters") or {})
+            if not isinstance(given, dict):
+                raise InputError("its parameters depend on another resource's fields as a whole.")
+            return Deployment(self.owner.expansion, template, self.place, given, self.where, self)
+
+
+class Deployment:
+    def __init__(
+        self,
+        expansion: Expansion,
+        template: Any,
+        place: Place,
+        given: Json,
+        where: str,
+        parent: Instance | None = None,
+        outer: Frame | None = None,
+    ) -> None:
+        """`outer` is the frame that a nested template in the outer scope is evaluated in."""
+        self.expansion, self.template, self.place, self.where, self.parent = expansion, template, place, where, parent
+        self.label = parent.symbol or text(parent.name) if parent else "main"
+        self.frame = outer or Frame(self)
+        self._given = given
+        self._values: dict[tuple[str, str], Any] = {}
+        self._evaluating: set[tuple[str, str]] = set()
+        self._bytes = 0
+        with located(where):
+            _check_template(template)
+            self._parameters = {name.lower(): (name, one) for name, one in mapping(get(template, "parameters")).items()}
+            self._variables = _variables(template)
+            if outer is None:
+                self._check_given()
+
+    def _check_given(self) -> None:
+        given = {name.lower(): entry for name, entry in self._given.items() if _is_given(entry)}
+        self._given = given
+        missing = [
+            name
+            for key, (name, one) in self._parameters.items()
+            if key not in given and is_required(one, self.template)
+        ]
+        if missing:
+            cure = "" if self.parent else " Give each with -p NAME=VALUE, or in a parameter file with -p @FILE."
+            raise InputError(f"these parameters have no value: {', '.join(missing)}.{cure}")
+        for name in given:
+            self.parameter(name)
+
+    def parameter(self, name: str) -> Any:
+        def work_out() -> Any:
+            spelled, declaration = self._parameters[name.lower()]
+            entry = self._given.get(name.lower())
+            value = self._entry_value(entry) if entry else Frame(self).value(get(declaration, "defaultValue"))
+            if value is None and key_in(mapping(declaration), "defaultValue") and not entry:
+                return None
+            return conformed(value, declaration, self.template, f"the parameter {spelled}")
+
+        return self._once("parameter", name, self._parameters, work_out)
+
+    def _entry_value(self, entry: Any) -> Any:
+        if isinstance(entry, Reference | Computed):
+            return Computed(lambda known: get(known, "value"), (entry,))
+        if not (vault := revealed(get(entry, "reference"))):
+            return get(entry, "value")
+        vault_id, name = get(vault, "keyVault", "id"), get(vault, "secretName")
+        if not (isinstance(vault_id, str) and isinstance(name, str)):
+            raise InputError("a Key Vault reference needs keyVault.id and secretName, both known beforehand.")
+        return Secret(
+            self.expansion.cloud.vault_secret(vault_id, "/".join(filter(None, [name, get(vault, "secretVersion")])))
+        )
+
+    def variable(self, name: str) -> Any:
+        def work_out() -> Any:
+            raw, is_loop = self._variables[name.lower()][1]
+            with located(f"{self.where}: variable {name}"):
+                value = Frame(self).repeated(raw) if is_loop else Frame(self).value(raw)
+                limits.checked_size(value, limits.MAX_BYTES, "it")
+                return value
+
+        return self._once("variable", name, self._variables, work_out)
+
+    def _once(self, what: str, name: str, declared: dict[str, tuple[str, Any]], work_out: Callable[[], Any]) -> Any:
+        key = (what, name.lower())
+        if key not in self._values:
+            if key[1] not in declared:
+                raise InputError(
+                    f"there is no {what} '{name}'.{suggestion(name, (one for one, _ in declared.values()))}"
+                )
+            if key in self._evaluating:
+                raise InputError(f"the {what} '{name}' refers to itself.")
+            self._evaluating.add(key)
+            try:
+                self._values[key] = work_out()
+            finally:
+                self._evaluating.discard(key)
+        return self._values[key]
+
+    def count_bytes(self, size: int) -> None:
+        self._bytes += size
+        if self._bytes > limits.MAX_BYTES:
+            raise InputError("the template grows past Azure's limit of 4 MB.")
+
+    @cached_property
+    def instances(self) -> list[Instance]:
+        found: list[Instance] = []
+        for instance in self._instances(get(self.template, "resources"), self.frame, None):
+            found.append(instance)
+            with located(self.where):
+                limits.check_count("resources", len(found))
+                self.expansion.count_instance()
+        return found
+
+    def _instances(self, section: Any, frame: Frame, parent: Instance | None) -> Iterator[Instance]:
+        for symbol, raw in section.items() if isinstance(section, dict) else (("", one) for one in listed(section)):
+            where = f"{self.where}: {symbol or get(raw, 'type')}"
+            with located(where):
+                if not (
+                    isinstance(raw, dict)
+                    and all(isinstance(get(raw, key), str) for key in ("type", "name", "apiVersion"))
+                ):
+                    raise InputError("a resource needs a type, an apiVersion and a name.")
+                loop = get(raw, "copy")
+                frames = frame.iterations(loop) if loop else [frame]
+                batch = (
+                    frame.known(get(loop, "batchSize") or 1, "batchSize") if is_word(get(loop, "mode"), "serial") else 0
+                )
+                copies: list[Instance] = []
+                for index, each in enumerate(frames):
+                    copies.append(
+                        self._instance(raw, replace(each, touched=[]), where, symbol, index if loop else None, parent)
+                    )
+                    copies[-1].follows += copies[-1 - batch : -batch] if batch else []
+                    yield copies[-1]
+                    yield from self._instances(get(raw, "resources"), each, copies[-1])
+
+    def _instance(
+        self, raw: Json, frame: Frame, where: str, symbol: str, index: int | None, parent: Instance | None
+    ) -> Instance:
+        when = frame.value(get(raw, "condition")) if key_in(raw, "condition") else True
+        if not isinstance(when, bool | Reference | Computed):
+            raise InputError("its condition must be true or false.")
+        instance = Instance(
+            raw=raw,
+            frame=frame,
+            owner=self,
+            where=where,
+            symbol=symbol,
+            index=index,
+            type=frame.known(get(raw, "type"), "its type"),
+            when=when,
+        )
+        try:
+            self._locate(instance, parent)
+        except InputError:
+            if when is not False and not instance.is_existing:
+                raise  # The name of what is left out may well make no sense.
+        return instance
+
+    def _locate(self, instance: Instance, parent: Instance | None) -> None:
+        def given(key: str, otherwise: Any = "") -> Any:
+            return revealed(instance.frame.value(get(instance.raw, key))) or otherwise
+
+        instance.name, instance.api_version = (
+            given("name"),
+            instance.frame.known(get(instance.raw, "apiVersion"), "its apiVersion"),
+        )
+        if parent and "." not in instance.type.partition("/")[0]:
+            instance.type, instance.name = (
+                f"{parent.type}/{instance.type}",
+                lifted("{}/{}".format, parent.name, instance.name),
+            )
+        subscription = given("subscriptionId", self.place.subscription)
+        group = given("resourceGroup", "" if get(instance.raw, "subscriptionId") else self.place.group)
+        if instance.is_deployment and given("scope"):
+            raise InputError("it deploys to a management group or the tenant, which aksctl does not manage.")
+        instance.place = Place(
+            subscription, group, instance.name, given("location", None) if instance.is_deployment else None
+        )
+        instance.id = lifted(declared_id, subscription, group, given("scope"), instance.type, instance.name)
+        if isinstance(instance.name, str):
+            instance.where = f"{instance.where} '{instance.name}'"
+        if is_word(instance.type, ids.GROUP) and isinstance(instance.id, str) and instance.when is not False:
+            self.expansion.declared_groups[instance.id.lower()] = {
+                "location": given("location"),
+                "tags": given("tags", None),
+            }
+
+    def named(self, name: str) -> list[Instance]:
+        """The resources that a `dependsOn` entry stands for."""
+        return self._by_name.get(name.lower()) or self._by_name.get(_without_place(name), [])
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[Instance]]:
+        found: dict[str, list[Instance]] = {}
+        symbols: dict[str, list[Instance]] = {}
+        for one in self.instances:
+            name, resource_id = text(one.name), text(one.id)
+            for alias in {
+                resource_id,
+                _without_place(resource_id),
+                name,
+                ids.name_of(name),
+                f"{one.type}/{name}",
+                text(get(one.raw, "copy", "name")),
+            }:
+                found.setdefault(alias.lower(), []).append(one)
+            for alias in (one.symbol, f"{one.symbol}[{one.index}]") if one.symbol else ():
+                symbols.setdefault(alias.lower(), []).append(one)
+        return {alias: named for alias, named in (found | symbols).items() if alias}
+
+    def find(self, target: Any) -> Instance | None:
+        """The resource that `reference` names, here or, for a deployment's id, further out."""
+        if not isinstance(target, str):
+            return None
+        is_id = target.startswith("/")
+        named = [one for one in self.named(target) if not is_id or one.is_deployment or is_word(one.id, target)]
+        if (
+            not named
+            and is_id
+            and self.parent
+            and (further := self.parent.owner.find(target))
+            and further.is_deployment
+        ):
+            return further
+        return min(named, key=lambda one: (one.when is False, not is_word(one.id, target)), default=None)
+
+    def key_to_read(self, target: Any, instance: Instance | None, api_version: str) -> str:
+        """The key for a resource whose fields are read, whether or not anything declares it."""
+        if instance:
+            if not instance.id:
+                self._locate(instance, None)  # Raises what was let pass while nobody used it.
+            resource_id, key, resource_type = instance.id, instance.key, instance.type
+        elif isinstance(target, str) and "/" not in target:
+            raise InputError(f"the template has no resource '{target}'.{suggestion(target, self._by_name)}")
+        else:
+            is_relative = isinstance(target, str) and not target.startswith("/")
+            resource_id = (
+                f"{ids.group_id(self.place.subscription, self.place.group)}/providers/{target}"
+                if is_relative
+                else target
+            )
+            key, resource_type = self.expansion.key(resource_id, f"referenced.{self.label}"), "Unknown/resource"
+        if parsed := ids.ResourceId.parse(text(resource_id)):
+            resource_type = parsed.type
+        api_version = api_version or (instance.api_version if instance else "")
+        if api_version or key not in self.expansion.looked_up:
+            self.expansion.looked_up[key] = Desired(
+                key, resource_type, resource_id, api_version=api_version or None, existing=True, origin=self.where
+            )
+        return key
+
+    @cached_property
+    def outputs(self) -> Json:
+        outputs = {}
+        for name, raw in mapping(get(self.template, "outputs")).items():
+            with located(f"{self.where}: output {name}"):
+                if key_in(mapping(raw), "condition") is None or self.frame.value(get(raw, "condition")) is not False:
+                    value = (
+                        self.frame.repeated(loop) if (loop := get(raw, "copy")) else self.frame.value(get(raw, "value"))
+                    )
+                    limits.checked_size(value, limits.MAX_BYTES, "it")
+                    is_secure = text(get(raw, "type")).lower().startswith("secure")
+                    outputs[name] = conformed(value, raw, self.template, "it") if is_secure else value
+        return outputs
+
+    def outputs_as_referenced(self) -> Json:
+        return {
+            name: {"type": get(self.template, "outputs", name, "type"), "value": value}
+            for name, value in self.outputs.items()
+        }
+
+
+def _is_given(entry: Any) -> bool:
+    return isinstance(entry, Reference | Computed) or get(entry, "value") is not None or bool(get(entry, "reference"))
+
+
+def _without_place(resource_id: str) -> str:
+    return resource_id.lower().partition("/providers/")[2]
+
+
+def _variables(template: Json) -> dict[str, tuple[str, Any]]:
+    variables: dict[str, tuple[str, Any]] = {}
+    for name, raw in mapping(get(template, "variables")).items():
+        if name.lower() == "copy" and isinstance(raw, list):
+            variables |= {text(get(loop, "name")).lower(): (text(get(loop, "name")), (loop, True)) for loop in raw}
+        else:
+            variables[name.lower()] = (name, (raw, False))
+    limits.check_count("variables", len(variables))
+    return variables
+
+
+def _check_template(template: Any) -> None:
+    resources = get(template, "resources")
+    if not isinstance(resources, list | dict):
+        raise InputError("a template needs `resources`.")
+    if any(
+        scope in text(get(template, "$schema")).lower() for scope in ("/tenantdeployment", "/managementgroupdeployment")
+    ):
+        raise InputError("it deploys to a management group or the tenant, which aksctl does not manage.")
+    if extensions := mapping(get(template, "extensions") or get(template, "imports")):
+        names = ", ".join(text(get(one, "name") or get(one, "provider")) or alias for alias, one in extensions.items())
+        declared = resources.values() if isinstance(resources, dict) else resources
+        types = ", ".join(
+            dict.fromkeys(text(get(one, "type")) for one in declared if get(one, "extension") or get(one, "import"))
+        )
+        raise InputError(
+            f"aksctl deploys Azure resources only, not those of the extension {names} ({types}). Move them out."
+        )
+    for section in ("parameters", "outputs"):
+        limits.check_count(section, len(mapping(get(template, section))))

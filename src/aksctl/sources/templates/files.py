@@ -1,0 +1,94 @@
+"""Templates and parameter files on disk: JSON as Azure takes it, and Bicep through its own compiler."""
+
+import json
+import re
+import shutil
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from aksctl.model.documents import Json, get, text
+from aksctl.model.errors import InputError
+from aksctl.sources.templates.limits import MAX_BYTES
+from aksctl.sources.yaml_tree import read_bytes
+
+_STRING_OR_COMMENT = re.compile(r'"(?:[^"\\]++|\\.)*+"?|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
+_STRING_OR_LAST_COMMA = re.compile(r'"(?:[^"\\]++|\\.)*+"?|,(?=\s*+[\]}])', re.DOTALL)
+_TEMPLATE_SIGN = re.compile(
+    rb'\A(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?\s*[{/].*?(deploymenttemplate\.json|"contentversion")', re.DOTALL
+)
+_COMPILE_SECONDS = 300
+
+
+def is_template(path: Path) -> bool:
+    if path.suffix.lower() in (".bicep", ".bicepparam"):
+        return True
+    return bool(_TEMPLATE_SIGN.match(read_bytes(path).replace(b"\0", b"").lower()))
+
+
+def read_template(path: Path, environment: Mapping[str, str]) -> tuple[Json, Json]:
+    """Gives the template, and the parameter file that came with it if the path is a .bicepparam."""
+    if path.suffix.lower() == ".bicepparam":
+        return _build_parameters(path, environment)
+    content = _bicep("build", path, environment) if path.suffix.lower() == ".bicep" else read_bytes(path, MAX_BYTES)
+    return parse_json(content, path), {}
+
+
+def read_parameters(path: Path, environment: Mapping[str, str]) -> Json:
+    if path.suffix.lower() == ".bicepparam":
+        return _build_parameters(path, environment)[1]
+    return parse_json(read_bytes(path, MAX_BYTES), path)
+
+
+def parse_json(content: bytes, where: object) -> Json:
+    """Comments, line breaks inside strings and a comma after the last item are all allowed."""
+
+    def blanked(match: re.Match[str]) -> str:
+        return match[0] if match[0].startswith('"') else re.sub(r"[^\n]", " ", match[0])
+
+    if len(content) > MAX_BYTES:
+        raise InputError(f"{where} is larger than Azure's limit of 4 MB.")
+    try:
+        source = content.decode(json.detect_encoding(content)).replace("\r\n", "\n")
+        parsed: Any = json.loads(
+            _STRING_OR_LAST_COMMA.sub(blanked, _STRING_OR_COMMENT.sub(blanked, source)), strict=False
+        )
+    except UnicodeDecodeError as error:
+        raise InputError(f"{where}: not readable as text. Save it as UTF-8.") from error
+    except json.JSONDecodeError as error:
+        raise InputError(f"{where}:{error.lineno}: not valid JSON: {error.msg}.") from error
+    except (RecursionError, ValueError) as error:
+        raise InputError(f"{where}: nested too deeply, or holds too long a number.") from error
+    if not isinstance(parsed, dict):
+        raise InputError(f"{where}: expected a JSON object.")
+    return parsed
+
+
+def _build_parameters(path: Path, environment: Mapping[str, str]) -> tuple[Json, Json]:
+    built = json.loads(_bicep("build-params", path, environment))
+    if not (template := text(get(built, "templateJson"))):
+        raise InputError(f"{path} uses a template spec or a registry module, which aksctl cannot fetch.")
+    return parse_json(template.encode(), path), parse_json(text(get(built, "parametersJson")).encode(), path)
+
+
+def _bicep(command: str, path: Path, environment: Mapping[str, str]) -> bytes:
+    read_bytes(path)  # So that a missing file is reported in our words.
+    az_directory = Path(environment.get("AZURE_CONFIG_DIR") or Path.home() / ".azure") / "bin"
+    program = shutil.which("bicep", path=environment.get("PATH", "")) or shutil.which("bicep", path=az_directory)
+    if program is None:
+        raise InputError(
+            f"{path} needs the Bicep compiler, and there is no `bicep` on PATH or in {az_directory}. "
+            "Get it with `az bicep install`, or from conda-forge."
+        )
+    try:
+        arguments = [program, command, str(path.absolute()), "--stdout"]
+        compiled = subprocess.run(arguments, env=environment, capture_output=True, timeout=_COMPILE_SECONDS)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise InputError(f"Could not run {program}: {error}") from error
+    if compiled.returncode:
+        said = compiled.stderr.decode(errors="replace").splitlines()
+        raise InputError(
+            f"Bicep could not compile {path}: {' '.join([one for one in said if ' Error ' in one] or said)}"
+        )
+    return compiled.stdout

@@ -1,0 +1,44 @@
+"""Reading a template, with its parameters, as a stack."""
+
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from aksctl.model.desired import Stack
+from aksctl.model.documents import get, text
+from aksctl.model.errors import InputError
+from aksctl.sources.templates.deployment import Deployment
+from aksctl.sources.templates.expansion import Expansion, Place
+from aksctl.sources.templates.files import read_template
+from aksctl.sources.templates.flattening import flatten
+from aksctl.sources.templates.frame import located
+from aksctl.sources.templates.parameters import given_parameters
+from aksctl.sources.templates.surroundings import Surroundings
+from aksctl.sources.templates.volatile import steadied
+
+_ALL_DIGITS_DIFFER = timedelta(days=400, hours=1, minutes=1, seconds=1, milliseconds=111)
+
+
+def read_template_stack(
+    path: Path, parameters: Sequence[str], home: Place, environment: Mapping[str, str], cloud: Surroundings
+) -> Stack:
+    """`home.name` is the stack's name, which is also the deployment's."""
+    template, own_parameters = read_template(path, environment)
+    is_for_subscription = "/subscriptiondeployment" in text(get(template, "$schema")).lower()
+    if is_for_subscription and home.group:
+        raise InputError(f"{path} deploys to a subscription, so it takes --location and no -g.")
+    if not is_for_subscription and not home.group:
+        raise InputError(f"{path} deploys to a resource group. Name it with -g.")
+    given, findings = given_parameters(template, own_parameters, parameters, environment)
+
+    def deployment_at(now: datetime) -> Deployment:
+        return Deployment(Expansion(cloud, home, now), template, home, given, str(path))
+
+    root = deployment_at(datetime.now(UTC))
+    with located(str(path)):
+        resources = flatten(root)
+    if root.expansion.is_volatile:
+        resources = steadied(resources, flatten(deployment_at(root.expansion.now + _ALL_DIGITS_DIFFER)))
+    return Stack(
+        home.name, home.subscription, home.group, tuple(resources), root.outputs, (*findings, *root.expansion.findings)
+    )

@@ -1,0 +1,30 @@
+"""Fields that come of `utcNow()` or `newGuid()`. They are found by expanding twice, and are never a change."""
+
+from dataclasses import replace
+from typing import Any
+
+from aksctl.model import ids
+from aksctl.model.desired import Desired
+from aksctl.model.errors import InputError
+from aksctl.model.values import Computed, Fresh, Reference
+
+
+def steadied(first: list[Desired], second: list[Desired]) -> list[Desired]:
+    if len(first) != len(second):
+        raise InputError(f"{first[0].origin}: which resources there are depends on utcNow() or newGuid().")
+    for one, other in zip(first, second, strict=True):
+        # A grant is recognised by its scope, principal and role, whatever its name.
+        if isinstance(one.id, str) and one.id != other.id and one.type != ids.GRANT:
+            raise InputError(
+                f"{one.origin}: its name comes of utcNow() or newGuid(), so every run would make another. "
+                "Give that parameter a value."
+            )
+    return [replace(one, body=_marked(one.body, other.body)) for one, other in zip(first, second, strict=True)]
+
+
+def _marked(value: Any, other: Any) -> Any:
+    if isinstance(value, dict) and isinstance(other, dict):
+        return {key: _marked(item, other.get(key, item)) for key, item in value.items()}
+    if isinstance(value, list) and isinstance(other, list) and len(value) == len(other):
+        return list(map(_marked, value, other))
+    return value if isinstance(value, Reference | Computed | dict | list) or value == other else Fresh(value)
