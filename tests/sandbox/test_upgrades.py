@@ -122,6 +122,23 @@ def test_an_upgrade_takes_as_long_as_its_batches(aks, surge, batches):
     assert aks.now - started == 149 + 150 * batches
 
 
+def test_a_pool_is_offered_the_supported_versions_up_to_the_control_planes(aks):
+    def offered():
+        listed = aks.request("GET", f"{CLUSTER}/availableAgentPoolVersions").json()["properties"]["agentPoolVersions"]
+        return sorted(each["kubernetesVersion"] for each in listed)
+
+    aks.stage({"fault": "set-version", "path": CLUSTER, "version": "1.36.1"})
+    assert offered() == ["1.35.4", "1.35.5", "1.35.6", "1.36.1"]
+    aks.stage({"fault": "set-version", "path": CLUSTER, "version": "1.28.12"})
+    assert offered() == []
+
+
+def test_a_drain_timeout_of_zero_means_the_default(aks):
+    done(aks, "PUT", WORK, pool_body(upgradeSettings={"drainTimeoutInMinutes": 0}))
+    assert "drainTimeoutInMinutes" not in aks.request("GET", WORK).json()["properties"]["upgradeSettings"]
+    assert aks.request("PUT", WORK, pool_body(upgradeSettings={"drainTimeoutInMinutes": 4})).status == 400
+
+
 def test_a_node_image_sent_back_is_kept_and_an_older_one_is_a_rollback(aks):
     first = properties(aks, WORK)["nodeImageVersion"]
     aks.switches.node_image = "202612.20.0"

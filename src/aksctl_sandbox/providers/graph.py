@@ -169,7 +169,7 @@ def _new_application(cloud: Cloud, sent: Json) -> Json:
         "publicClient": {"redirectUris": []},
         "spa": {"redirectUris": []},
         "web": {"redirectUris": [], "redirectUriSettings": [], "implicitGrantSettings": issuance},
-        **dict.fromkeys(("deletedDateTime", "description", "notes", "uniqueName")),
+        **dict.fromkeys(("deletedDateTime", "description", "groupMembershipClaims", "notes", "uniqueName")),
         **{field: [] for field in empty},
     }
 

@@ -20,6 +20,7 @@ MODE_EXISTS_FROM = "2020-03-01"
 SPOT_LABEL = "kubernetes.azure.com/scalesetpriority"
 
 _READ_ONLY = ("name", "eTag", "provisioningState", "currentOrchestratorVersion", "nodeImageVersion", "status")
+_DRAIN_TIMEOUT = "drainTimeoutInMinutes"
 _SPOT_FIELDS = ("scaleSetPriority", "scaleSetEvictionPolicy", "spotMaxPrice")
 _CREATE_ONLY = (
     "vmSize", "osType", "type", "osDiskType", "osDiskSizeGB", "kubeletDiskType", "maxPods", "vnetSubnetID",
@@ -68,7 +69,9 @@ def _meant(sent: Json) -> Json:
     meant = without(without_blanks(sent), _READ_ONLY)
     meant = {key: value for key, value in meant.items() if value or key not in ("osDiskSizeGB", "maxPods")}
     if "upgradeSettings" in meant:
-        meant["upgradeSettings"] = without_blanks(meant["upgradeSettings"])
+        # azurerm sends a drain timeout of 0 whenever a configuration sets only max_surge.
+        settings = without_blanks(meant["upgradeSettings"])
+        meant["upgradeSettings"] = {key: value for key, value in settings.items() if value or key != _DRAIN_TIMEOUT}
     return without(meant, _SPOT_FIELDS) if meant.get("scaleSetPriority") != "Spot" else meant
 
 
@@ -230,7 +233,7 @@ def _check_upgrade_settings(pool: Json) -> None:
             raise invalid(f"{target}.maxSurge", "A spot pool cannot surge.")
     elif bool(surges) == bool(shrinks):
         raise invalid(target, "Exactly one of maxSurge and maxUnavailable must be above 0.")
-    if not 5 <= settings.get("drainTimeoutInMinutes", 30) <= 1440:
+    if not 5 <= settings.get(_DRAIN_TIMEOUT, 30) <= 1440:
         raise invalid(f"{target}.drainTimeoutInMinutes", "drainTimeoutInMinutes must be from 5 to 1440.")
     if not 0 <= settings.get("nodeSoakDurationInMinutes", 0) <= 30:
         raise invalid(f"{target}.nodeSoakDurationInMinutes", "nodeSoakDurationInMinutes must be from 0 to 30.")

@@ -184,6 +184,21 @@ def cluster_upgrade_profile(cloud: Cloud, request: Request, target: Target) -> R
     return Reply(200, document | {"properties": {"controlPlaneProfile": profile, "agentPoolProfiles": None}})
 
 
+@route("GET", f"{CLUSTER_PATH}/availableAgentPoolVersions")
+def pool_versions(cloud: Cloud, request: Request, target: Target) -> Reply:
+    """Only versions that are still on offer: azurerm's users get an empty list for a cluster that is out of support."""
+    cluster = guards.find_cluster(cloud, target)
+    ceiling = parse(cluster.properties["currentKubernetesVersion"])
+    possible = [
+        each
+        for each in offered(cloud, lts=has_lts(cluster.properties))
+        if each <= ceiling and ceiling.minor - each.minor <= cloud.switches.max_pool_skew
+    ]
+    name = "availableagentpoolversions"
+    document = {"id": f"{cluster.id}/{name}", "name": "default", "type": f"{CLUSTERS}/{name}"}
+    return Reply(200, document | {"properties": {"agentPoolVersions": _choices(cloud, possible)}})
+
+
 @route("GET", f"{POOL_PATH}/upgradeProfiles/*")
 def pool_upgrade_profile(cloud: Cloud, request: Request, target: Target) -> Reply:
     cluster, pool = guards.find_pool(cloud, target)
