@@ -1,0 +1,59 @@
+"""The table of pure functions, and the one way in which they are applied."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from inspect import Parameter, signature
+from typing import Any, TypeVar
+
+from aksctl.model.values import Computed
+from aksctl.sources.arm_language.deferral import call_plainly, call_structurally
+from aksctl.sources.arm_language.errors import ExpressionError, OperandError, UndecidedError
+
+_Body = TypeVar("_Body", bound=Callable[..., Any])
+
+
+@dataclass(frozen=True)
+class Function:
+    name: str
+    body: Callable[..., Any]
+    is_structural: bool = True
+    """Whether the body takes secrets and deferred values as they are. If not, it sees only plain JSON."""
+    least: int = 0
+    most: int | None = None
+    lambdas: tuple[int, ...] = ()
+    """The places of the arguments that are lambdas."""
+
+    def check_count(self, count: int) -> None:
+        if count < self.least or (self.most is not None and count > self.most):
+            wanted = f"at least {self.least}" if self.most is None else f"{self.least} to {self.most}"
+            raise OperandError(f"takes {self.least if self.least == self.most else wanted} argument(s), not {count}.")
+
+    def apply(self, position: int, *arguments: Any) -> Any:
+        try:
+            return (call_structurally if self.is_structural else call_plainly)(self.body, arguments)
+        except UndecidedError:
+            return Computed(partial(self.apply, position), arguments)
+        except OperandError as error:
+            raise self.located(error, position) from None
+
+    def located(self, error: OperandError, position: int) -> ExpressionError:
+        return ExpressionError(f"{self.name}: {error}" if self.name else str(error), position)
+
+
+FUNCTIONS: dict[str, Function] = {}
+"""By name in lower case."""
+
+
+def function(name: str, *, structural: bool = False, lambdas: tuple[int, ...] = ()) -> Callable[[_Body], _Body]:
+    """Enter a function in the table. Its signature says how many arguments it takes."""
+
+    def register(body: _Body) -> _Body:
+        parameters = signature(body).parameters.values()
+        named = [one for one in parameters if one.kind is not Parameter.VAR_POSITIONAL]
+        least = sum(one.default is Parameter.empty for one in named)
+        most = len(named) if len(named) == len(parameters) else None
+        FUNCTIONS[name.lower()] = Function(name, body, structural or bool(lambdas), least, most, lambdas)
+        return body
+
+    return register
