@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test test-peers test-install lint fields
+.PHONY: demo test test-peers test-install lint bench fields
 
 demo: .venv/.base
 	PATH="$(BIN):$$PATH" scripts/demo.sh --sandbox
@@ -12,7 +12,7 @@ test: .venv/.test
 
 test-peers: .venv/.test
 	tests/peers/install.sh
-	$(BIN)/pytest -q tests/peers
+	$(BIN)/pytest -q -n 4 --dist loadfile tests/peers
 
 test-install:
 	PYTHON=$(PYTHON) scripts/check_install.sh
@@ -22,6 +22,9 @@ lint: .venv/.lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+bench: .venv/.base
+	$(BIN)/python benchmarks/expand_template.py
 
 fields: .venv/.base
 	$(INSTALL) azure-mgmt-containerservice==41.9.0 azure-mgmt-network==33.2.0

@@ -94,6 +94,7 @@ class Convergence:
 
     async def _observe(self) -> Situation:
         situation = await self.observer.observe(self.reader, self.work.desired)
+        self.progress.locate(situation.id)
         return replace(situation, done=frozenset(self.paid), refused_for=self.writer.retries.waited)
 
     def _decide(self, situation: Situation) -> Decision:

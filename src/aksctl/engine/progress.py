@@ -15,6 +15,7 @@ _REPEAT_AFTER = 180
 class Progress:
     def __init__(self, work: Work, clock: Clock, emit: Callable[[Event], None]) -> None:
         self.work = work
+        self.resource_id = work.planned.situation.id
         self.doing = ""
         """The last thing that was waited for."""
         self.in_azure = False
@@ -41,6 +42,11 @@ class Progress:
         if self._since is None:
             self._since, self.doing = self._clock.now(), ""
             self._tell("started")
+
+    def locate(self, resource_id: str) -> None:
+        """The plan may not have known the id."""
+        self.resource_id, key = resource_id, self.work.desired.key
+        self.work.changes = [replace(one, id=resource_id) if one.key == key else one for one in self.work.changes]
 
     def say(self, message: str) -> None:
         if message != self.doing or self._clock.now() - self._said >= _REPEAT_AFTER:

@@ -96,10 +96,10 @@ class Run:
                 self.plan.findings.append(kept(situation, str(reason)))
                 progress.finish("kept", note=str(reason))
             except WorkFailedError as error:
-                progress.finish("failed", Failure(situation.id, error.code, error.message, error.next_step))
+                progress.finish("failed", Failure(progress.resource_id, error.code, error.message, error.next_step))
                 self._forget_plan_for(work)
             except AksctlError as error:
-                progress.finish("failed", Failure(situation.id, "", str(error), _GO_ON))
+                progress.finish("failed", Failure(progress.resource_id, "", str(error), _GO_ON))
                 self._forget_plan_for(work)
             else:
                 progress.finish("succeeded")
@@ -148,7 +148,6 @@ class Run:
             self._settle(work, situation)
 
     def _settle(self, work: Work, situation: Situation) -> None:
-        work.changes = [replace(one, id=situation.id) if one.key == work.name else one for one in work.changes]
         if situation.live is not None:
             self.observer.documents[work.name] = situation.live
             self.observer.changing.discard(work.name)
@@ -191,7 +190,7 @@ class Run:
                 continue
             state = "Azure is still working on it" if progress.in_azure else "Azure is doing nothing to it"
             message = f"{what} while {progress.doing or 'starting'}. {state}."
-            failure = Failure(progress.work.planned.situation.id, code, message, _GO_ON)
+            failure = Failure(progress.resource_id, code, message, _GO_ON)
             progress.finish("failed" if code == "TimedOut" else "interrupted", failure)
 
 

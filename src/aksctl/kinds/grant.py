@@ -25,7 +25,8 @@ def odata_text(value: str) -> str:
 
 
 def scope_of(grant_id: str) -> str:
-    return grant_id[: grant_id.lower().rfind(_ASSIGNMENTS.lower())]
+    end = grant_id.lower().rfind(_ASSIGNMENTS.lower())
+    return grant_id if end < 0 else grant_id[:end]
 
 
 class Grant(Kind):

@@ -7,11 +7,13 @@ from typing import Any
 from aksctl.kinds.base import Kind, ids_outside, is_under
 from aksctl.kinds.reader import Reader
 from aksctl.model import ids
-from aksctl.model.documents import Json, get, listed, prop, text
+from aksctl.model.documents import Json, get, listed, prop, text, with_value, without
 from aksctl.model.report import Finding
 from aksctl.model.step import Difference, Review, Situation, Step, Task
 
 API_VERSION = "2026-05-01"
+SERVICE_ADDRESSES = "routeServiceVips"
+"""A peering's field that Azure fills in and the SDK does not list."""
 Range = IPv4Network | IPv6Network
 
 
@@ -67,6 +69,13 @@ class Network(Kind):
                     f"Peers see the new address space only once their side is synced: {', '.join(peers)}.",
                     "Peerings in this stack are synced for you; the others' owners must sync theirs.",
                 )
+
+    def echo(self, live: Json) -> Json:
+        body = super().echo(live)
+        peerings = [
+            without(one, ("properties", SERVICE_ADDRESSES)) for one in listed(prop(body, "virtualNetworkPeerings"))
+        ]
+        return with_value(body, ("properties", "virtualNetworkPeerings"), peerings) if peerings else body
 
     def step(self, situation: Situation, task: Task) -> Step:
         if task.action == "update" and all(one.path[0] == "tags" for one in task.differences):

@@ -71,7 +71,7 @@ _ADVICE: tuple[tuple[tuple[str, ...], str], ...] = (
     ),
     (("RequestDisallowedByPolicy",), "Change the declaration to meet the policy that Azure names."),
     (
-        ("PodDrainFailure", "UnsatisfiablePDB", "disruption budget", "eviction"),
+        ("PodDrainFailure", "UnsatisfiablePDB", "disruption budget", "evict pod", "evicting pod"),
         "Loosen the disruption budget that holds the pod. An upgrade or a delete can --ignore-disruption-budgets.",
     ),
     (("DeprecatedAPI",), "Move the workloads off the removed API, and allow 12 hours after its last use."),

@@ -3,14 +3,20 @@
 from dataclasses import replace
 
 from aksctl.kinds.base import Kind
-from aksctl.kinds.network import API_VERSION, address_space, ranges
+from aksctl.kinds.network import API_VERSION, SERVICE_ADDRESSES, address_space, ranges
 from aksctl.model import ids
 from aksctl.model.documents import Json, is_word, prop, text, without
 from aksctl.model.step import Difference, Review, Situation, Step, Task
 
 _REMOTE_SPACE = ("properties", "remoteAddressSpace", "addressPrefixes")
 # The SDK calls these writable, but they report the other side's state.
-_REPORTED = ("peeringState", "peeringSyncLevel", "remoteAddressSpace", "remoteVirtualNetworkAddressSpace")
+_REPORTED = (
+    SERVICE_ADDRESSES,
+    "peeringState",
+    "peeringSyncLevel",
+    "remoteAddressSpace",
+    "remoteVirtualNetworkAddressSpace",
+)
 
 
 class Peering(Kind):

@@ -4,20 +4,24 @@ from aksctl_sandbox import arm
 from aksctl_sandbox.cloud import Cloud
 from aksctl_sandbox.documents import conform, merged, strings_in, without
 from aksctl_sandbox.errors import Refusal
-from aksctl_sandbox.providers import directory
+from aksctl_sandbox.providers import directory, generated
 from aksctl_sandbox.providers.network import common as network
-from aksctl_sandbox.routing import Handler, Target
+from aksctl_sandbox.routing import Handler, Target, parse_target
 from aksctl_sandbox.state import TENANT_ID, Resource
 from aksctl_sandbox.wire import Json, Reply, Request
 
-# Storing a deployment or a policy without acting on it would be a made-up success.
+# Storing a deployment or a role without acting on it would be a made-up success.
 _NEVER_STORED = {"microsoft.resources", "microsoft.authorization", "microsoft.containerservice", "microsoft.features"}
+_STORED_BUT_NOT_ENFORCED = "microsoft.authorization/policyassignments"
 _SHAPE = arm.TRACKED | {"properties": {}, "identity": {"type": str}}
 
 
 def find_handler(method: str, target: Target) -> Handler | None:
-    if "." not in target.namespace or not target.types or target.namespace.lower() in _NEVER_STORED:
+    is_refused = target.namespace.lower() in _NEVER_STORED and target.type.lower() != _STORED_BUT_NOT_ENFORCED
+    if "." not in target.namespace or not target.types or is_refused:
         return None
+    if method == "POST" and target.is_collection and target.types[-1].lower() == "listkeys" and target.names:
+        return _list_keys
     if target.is_collection:
         return _list if method == "GET" and (target.group or len(target.types) == 1) and target.subscription else None
     return {"GET": _get, "PUT": _put, "PATCH": _patch, "DELETE": _delete}.get(method) if target.group else None
@@ -50,6 +54,10 @@ def _get(cloud: Cloud, request: Request, target: Target) -> Reply:
     return Reply(200, _found(cloud, target).body)
 
 
+def _list_keys(cloud: Cloud, request: Request, target: Target) -> Reply:
+    return generated.list_keys(cloud, _found(cloud, parse_target(target.id())), request)
+
+
 def _put(cloud: Cloud, request: Request, target: Target) -> Reply:
     parent, existing = _parent_key(cloud, target), cloud.get(target.id())
     resource = _store(cloud, target, parent, conform(request.body, _SHAPE))
@@ -67,11 +75,12 @@ def _store(cloud: Cloud, target: Target, parent: str, sent: Json) -> Resource:
     resource = existing or Resource(target.id().lower(), target.type.lower(), parent, {})
     body: Json = {"id": target.id(), "name": target.name, "type": target.type}
     body = {key: resource.body.get(key, value) for key, value in body.items()} | without(sent, body)
-    if "location" in sent or (target.level == "group" and len(target.types) == 1):
+    is_tracked = target.level == "group" and len(target.types) == 1 and resource.kind != _STORED_BUT_NOT_ENFORCED
+    if "location" in sent or is_tracked:
         body["location"] = arm.checked_location(sent, existing, also=["global"])
         body["tags"] = arm.checked_tags(cloud, resource.key, sent.get("tags", {}))
     properties = sent.get("properties", {}) | {"provisioningState": "Succeeded"}
-    resource.body = body | {"properties": properties}
+    resource.body = body | {"properties": generated.with_generated_fields(cloud, resource, target, properties)}
     if "systemassigned" in sent.get("identity", {}).get("type", "").lower():
         if "principal" not in resource.notes:
             resource.notes["principal"] = directory.add_managed_identity(cloud, target.name, resource.id)[0]

@@ -9,12 +9,13 @@ from aksctl_sandbox.state import SUBSCRIPTION_ID, TENANT_ID
 from aksctl_sandbox.wire import Json, Reply, Request
 
 REGISTRATION_SECONDS = 30
+_ZONAL = {"managedClusters", "virtualMachines", "virtualMachineScaleSets", "publicIPAddresses", "applicationGateways"}
 _PROVIDERS = {
     "Microsoft.Authorization": ("2022-04-01", ["roleAssignments", "roleDefinitions", "locks"]),
-    "Microsoft.Compute": ("2024-11-01", ["skus", "locations/usages"]),
+    "Microsoft.Compute": ("2024-11-01", ["skus", "locations/usages", "virtualMachines", "virtualMachineScaleSets"]),
     "Microsoft.ContainerService": ("2026-09-01", ["managedClusters"]),
     "Microsoft.ManagedIdentity": ("2024-11-30", ["userAssignedIdentities"]),
-    "Microsoft.Network": ("2026-05-01", ["virtualNetworks", "routeTables", "publicIPAddresses"]),
+    "Microsoft.Network": ("2026-05-01", ["virtualNetworks", "routeTables", "publicIPAddresses", "applicationGateways"]),
     "Microsoft.Resources": ("2025-04-01", ["resourceGroups", "tags"]),
 }
 
@@ -88,7 +89,15 @@ def _provider(cloud: Cloud, target: Target, namespace: str) -> Json:
         "namespace": namespace,
         "registrationState": _registration(cloud, target, namespace),
         "registrationPolicy": "RegistrationRequired",
-        "resourceTypes": [{"resourceType": name, "locations": LOCATIONS, "apiVersions": [version]} for name in types],
+        "resourceTypes": [
+            {"resourceType": name, "locations": LOCATIONS, "apiVersions": [version]}
+            | (
+                {"zoneMappings": [{"location": one, "zones": ["1", "2", "3"]} for one in LOCATIONS]}
+                if name in _ZONAL
+                else {}
+            )
+            for name in types
+        ],
     }
 
 

@@ -14,6 +14,7 @@ from aksctl.sources.arm_language import lifted
 from aksctl.sources.templates import limits
 from aksctl.sources.templates.expansion import Expansion, Place
 from aksctl.sources.templates.frame import Frame, located
+from aksctl.sources.templates.open_loops import presumed_count, within
 from aksctl.sources.templates.parameters import conformed, is_required
 from aksctl.sources.templates.resource_ids import declared_id
 
@@ -102,6 +103,7 @@ class Deployment:
         self._values: dict[tuple[str, str], Any] = {}
         self._evaluating: set[tuple[str, str]] = set()
         self._bytes = 0
+        self._is_listing = False
         with located(where):
             _check_template(template)
             self._parameters = {name.lower(): (name, one) for name, one in mapping(get(template, "parameters")).items()}
@@ -179,6 +181,11 @@ class Deployment:
 
     @cached_property
     def instances(self) -> list[Instance]:
+        if self._is_listing:
+            raise InputError(
+                "a resource's name, condition and count must be known without reading its own template's resources."
+            )
+        self._is_listing = True
         found: list[Instance] = []
         for instance in self._instances(get(self.template, "resources"), self.frame, None):
             found.append(instance)
@@ -197,7 +204,9 @@ class Deployment:
                 ):
                     raise InputError("a resource needs a type, an apiVersion and a name.")
                 loop = get(raw, "copy")
-                frames = frame.iterations(loop) if loop else [frame]
+                count = revealed(frame.value(get(loop, "count")))
+                is_open = isinstance(count, Reference | Computed)
+                frames = frame.iterations(loop, presumed_count(count) if is_open else count) if loop else [frame]
                 batch = (
                     frame.known(get(loop, "batchSize") or 1, "batchSize") if is_word(get(loop, "mode"), "serial") else 0
                 )
@@ -207,6 +216,8 @@ class Deployment:
                         self._instance(raw, replace(each, touched=[]), where, symbol, index if loop else None, parent)
                     )
                     copies[-1].follows += copies[-1 - batch : -batch] if batch else []
+                    if is_open and copies[-1].when is not False:
+                        copies[-1].when = within(count, len(frames), index, copies[-1].when)
                     yield copies[-1]
                     yield from self._instances(get(raw, "resources"), each, copies[-1])
 

@@ -19,6 +19,7 @@ _TEMPLATE_SIGN = re.compile(
     rb'\A(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?\s*[{/].*?(deploymenttemplate\.json|"contentversion")', re.DOTALL
 )
 _COMPILE_SECONDS = 300
+_NOT_RESTORED = b"BCP190"
 
 
 def is_template(path: Path) -> bool:
@@ -81,14 +82,21 @@ def _bicep(command: str, path: Path, environment: Mapping[str, str]) -> bytes:
             f"{path} needs the Bicep compiler, and there is no `bicep` on PATH or in {az_directory}. "
             "Get it with `az bicep install`, or from conda-forge."
         )
-    try:
-        arguments = [program, command, str(path.absolute()), "--stdout"]
-        compiled = subprocess.run(arguments, env=environment, capture_output=True, timeout=_COMPILE_SECONDS)
-    except (OSError, subprocess.TimeoutExpired) as error:
-        raise InputError(f"Could not run {program}: {error}") from error
+    arguments = [program, command, str(path.absolute()), "--stdout"]
+    # Left to restore, Bicep goes online on every run. It is let do so only when a registry module is missing.
+    compiled = _run([*arguments, "--no-restore"], environment)
+    if compiled.returncode and _NOT_RESTORED in compiled.stderr:
+        compiled = _run(arguments, environment)
     if compiled.returncode:
         said = compiled.stderr.decode(errors="replace").splitlines()
         raise InputError(
             f"Bicep could not compile {path}: {' '.join([one for one in said if ' Error ' in one] or said)}"
         )
     return compiled.stdout
+
+
+def _run(arguments: list[str], environment: Mapping[str, str]) -> subprocess.CompletedProcess[bytes]:
+    try:
+        return subprocess.run(arguments, env=environment, capture_output=True, timeout=_COMPILE_SECONDS)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise InputError(f"Could not run {arguments[0]}: {error}") from error

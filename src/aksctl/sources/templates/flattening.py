@@ -145,13 +145,15 @@ class _Flattening:
 
     def _add_what_is_only_read(self) -> None:
         """Referenced resources, other groups and the clusters of lone pools: each must be there beforehand."""
+        # A node group comes with its cluster.
+        node_groups = {text(prop(one.body, "nodeResourceGroup")).lower() for one in self.declared.values()}
         for one in list(self.declared.values()):
             if parsed := ids.ResourceId.parse(text(one.id)):
                 if one.type in (ids.POOL, ids.MAINTENANCE):
                     self._require(ids.CLUSTER, parsed.parent, one)
-                elif parsed.group and not parsed.group.lower().startswith(
-                    "mc_"
-                ):  # A node group comes with its cluster.
+                elif parsed.group and not (
+                    parsed.group.lower().startswith("mc_") or parsed.group.lower() in node_groups
+                ):
                     self._require(ids.GROUP, ids.group_id(parsed.subscription, parsed.group), one)
         wanted = [need for one in self.declared.values() for need in one.needs] + [
             one.key for one in references(self.root.outputs)

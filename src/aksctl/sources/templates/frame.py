@@ -88,8 +88,8 @@ class Frame:
             raise InputError(f"{what} depends on another resource's fields, and aksctl must know it beforehand.")
         return value
 
-    def iterations(self, loop: Any) -> list["Frame"]:
-        count = self.known(get(loop, "count"), "a loop's count")
+    def iterations(self, loop: Any, count: Any = None) -> list["Frame"]:
+        count = self.known(get(loop, "count"), "a loop's count") if count is None else count
         if type(count) is not int or not 0 <= count <= MAX_COPIES:
             raise InputError(f"a loop's count must be a whole number from 0 to Azure's limit of {MAX_COPIES}.")
         return [replace(self, loops=(*self.loops, (text(get(loop, "name")), index))) for index in range(count)]

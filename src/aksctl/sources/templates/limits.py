@@ -21,15 +21,24 @@ def check_count(section: str, count: int) -> None:
 
 
 def checked_size(value: Any, limit: int, what: str) -> int:
-    """Roughly its length as JSON. Counting stops at the limit, since shared parts can make a small value vast."""
-    size, rest = 0, [value]
-    while rest:
-        item = rest.pop()
-        if isinstance(item, dict):
-            rest += [*item, *item.values()]
-        elif isinstance(item, list | Computed):
-            rest += item if isinstance(item, list) else item.arguments
-        item = item.value if isinstance(item, Secret) else item
-        if (size := size + 2 + (len(item) if isinstance(item, str) else 0)) > limit:
-            raise InputError(f"{what} grows past Azure's limit of {limit // 2**20} MB.")
+    """Roughly its length as JSON. Shared parts can make a small value vast, so each is measured only once."""
+    sizes: dict[int, int] = {}
+
+    def size_of(item: Any) -> int:
+        if not isinstance(item, dict | list | Computed):
+            item = item.value if isinstance(item, Secret) else item
+            return 2 + (len(item) if isinstance(item, str) else 0)
+        if id(item) not in sizes:
+            parts = (
+                [*item, *item.values()]
+                if isinstance(item, dict)
+                else item
+                if isinstance(item, list)
+                else item.arguments
+            )
+            sizes[id(item)] = 2 + sum(map(size_of, parts))
+        return sizes[id(item)]
+
+    if (size := size_of(value)) > limit:
+        raise InputError(f"{what} grows past Azure's limit of {limit // 2**20} MB.")
     return size

@@ -1,5 +1,7 @@
 """The `resourceId` family, and the id that a declaration stands for."""
 
+from collections.abc import Callable
+
 from aksctl.model import ids
 from aksctl.model.errors import InputError
 
@@ -71,7 +73,7 @@ def _split(arguments: tuple[str, ...], most: int) -> tuple[tuple[str, ...], tupl
     return arguments[:at], arguments[at:]
 
 
-FUNCTIONS = {
+FUNCTIONS: dict[str, Callable[..., str]] = {
     "resourceid": resource_id,
     "subscriptionresourceid": subscription_resource_id,
     "tenantresourceid": tenant_resource_id,

@@ -10,6 +10,11 @@ POOLS = f"{CLUSTERS}/agentPools"
 CLUSTER, POOL = CLUSTERS.lower(), POOLS.lower()
 CLUSTER_PATH, POOL_PATH = f"{CLUSTERS}/*", f"{CLUSTERS}/*/agentPools/*"
 
+_AUTOSCALER_TOGGLES = (
+    "daemonset-eviction-for-empty-nodes",
+    "daemonset-eviction-for-occupied-nodes",
+    "ignore-daemonsets-utilization",
+)
 _TOGGLE = {"enabled": bool}
 _IDENTITY = {"resourceId": str, "clientId": str, "objectId": str}
 _STATUS: Json = {"provisioningError": {}}
@@ -97,7 +102,7 @@ CLUSTER_SHAPE: Json = TRACKED | {
         "securityProfile": {"workloadIdentity": _TOGGLE, "imageCleaner": _TOGGLE},
         "storageProfile": dict.fromkeys(("diskCSIDriver", "fileCSIDriver", "snapshotController"), _TOGGLE),
         "ingressProfile": {"webAppRouting": _TOGGLE},
-        "autoScalerProfile": STRINGS,
+        "autoScalerProfile": STRINGS | dict.fromkeys(_AUTOSCALER_TOGGLES, bool),
         "apiServerAccessProfile": {"enablePrivateCluster": bool, "authorizedIPRanges": [str]},
         "autoUpgradeProfile": {
             "upgradeChannel": ("none", "patch", "stable", "rapid", "node-image"),

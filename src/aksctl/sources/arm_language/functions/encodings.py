@@ -41,7 +41,8 @@ def base64_to_json(text: Any) -> Any:
 
 @function("dataUri")
 def data_uri(value: Any) -> str:
-    media_type, text = ("text/plain", value) if isinstance(value, str) else ("application/json", written(value))
+    media_type = "text/plain" if isinstance(value, str) else "application/json"
+    text = str(value) if isinstance(value, str | bool) else written(value)
     return f"data:{media_type};charset=utf-8;base64,{b64encode(utf8(text)).decode()}"
 
 

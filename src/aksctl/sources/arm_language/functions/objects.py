@@ -1,6 +1,5 @@
 """Functions that make, list and merge objects. `union` and `intersection` also take arrays."""
 
-from collections.abc import Iterable
 from functools import reduce
 from typing import Any
 
@@ -10,7 +9,7 @@ from aksctl.sources.arm_language.deferral import DEFERRED
 from aksctl.sources.arm_language.equality import ValueSet, same
 from aksctl.sources.arm_language.errors import OperandError
 from aksctl.sources.arm_language.functions.arrays import distinct, flatten
-from aksctl.sources.arm_language.operands import as_array, as_key, as_object, upper
+from aksctl.sources.arm_language.operands import as_array, as_key, as_object, known, upper
 from aksctl.sources.arm_language.table import function
 
 
@@ -52,7 +51,7 @@ def union(first: Any, second: Any, *others: Any) -> Any:
 
 
 def _merged(base: Any, over: Any) -> Any:
-    """Objects merge at every depth, a null changes nothing, and a key takes its later spelling."""
+    """Objects merge at every depth, a null changes nothing, and a key takes its later spelling and place."""
     if isinstance(over, DEFERRED) or (isinstance(base, DEFERRED) and isinstance(over, dict)):
         return Computed(_merged, (base, over))
     if not (isinstance(base, dict) and isinstance(over, dict)):
@@ -60,15 +59,15 @@ def _merged(base: Any, over: Any) -> Any:
     result, spellings = dict(base), {key.lower(): key for key in base}
     for key, value in over.items():
         own = key if key in result else spellings.get(key.lower(), key)
-        earlier = result.get(key) if own == key else result.pop(own, None)
+        earlier = result.pop(own, None)
         result[key] = value if earlier is None else _merged(earlier, value)
     return result
 
 
 @function("intersection", structural=True)
 def intersection(first: Any, second: Any, *others: Any) -> Any:
-    rest: Iterable[Any] = (second, *others)
-    if isinstance(first, list):
+    rest = (second, *others)
+    if isinstance(known(first), list):
         sets = [ValueSet(as_array(one)) for one in rest]
         return distinct([item for item in first if all(item in one for one in sets)])
     objects = [as_object(one) for one in rest]
