@@ -262,3 +262,37 @@ def test_the_demo_runs_over_https_against_the_served_sandbox():
         finally:
             server.terminate()
     assert server.returncode == 0
+
+
+def test_faults_and_switches_are_staged_from_a_file_and_from_flags(aksctl):
+    Path("faults.yaml").write_text("- {fault: error-reply, method: PUT, status: 400, code: Staged, times: null}\n")
+    assert aksctl("sandbox fault --faults faults.yaml").out == "Staged 1 fault.\n"
+    assert "Staged" in aksctl("apply -f stack.yaml --yes").err
+    aksctl("sandbox fault --clear")
+    assert aksctl("sandbox set", 'quotas={"cores": 4}').status == 0
+    assert aksctl("plan -f stack.yaml").status == 3
+    assert aksctl("sandbox set no_such_switch=1").status == 2
+    aksctl("sandbox set quotas={}")
+    assert aksctl("apply -f stack.yaml --yes").status == 0
+
+
+def test_a_template_takes_its_stack_group_and_unmanage_action_from_flags(aksctl):
+    identity = {
+        "type": "Microsoft.ManagedIdentity/userAssignedIdentities",
+        "apiVersion": "2023-01-31",
+        "location": "westeurope",
+    }
+    where = "-f main.json --stack web -g web"
+
+    def actions(names, flags):
+        Path("main.json").write_text(
+            json.dumps({"contentVersion": "1", "resources": [identity | {"name": name} for name in names]})
+        )
+        return [change["action"] for change in aksctl(f"apply {where} --yes -o json {flags}").json()["changes"]]
+
+    assert actions(["one", "two", "three"], "--location westeurope") == ["create"] * 4
+    assert actions(["one", "two"], "--action-on-unmanage detach") == ["detach"]
+    assert actions(["one"], "--action-on-unmanage delete") == ["delete"]
+    assert [aksctl(f"plan -f main.json {flags}").status for flags in ("-g web", "--stack web")] == [2, 2]
+    assert aksctl(f"plan {where} --out plan.json").status == aksctl("apply --plan plan.json").status == 0
+    assert "it holds" in aksctl(f"destroy {where} --yes").out

@@ -122,10 +122,14 @@ class Observer:
     def _resolved(self, desired: Desired, *, lenient: bool = False) -> Desired:
         try:
             parts = resolve([desired.id, desired.body, desired.on_create, desired.wishes], self.look_up)
+        except InputError as error:
+            raise InputError(f"{desired.origin}: {error}") from error
         except MissingFieldError:
             if not lenient:
                 raise
             parts = resolve([desired.id, desired.body, desired.on_create, desired.wishes], lambda _: UNKNOWN)
+        if isinstance(parts[0], Late):
+            raise InputError(f"{desired.origin}: a name cannot depend on a list function.")
         return replace(desired, id=revealed(parts[0]), body=parts[1], on_create=parts[2], wishes=parts[3])
 
     def _unread(self, desired: Desired) -> Situation:

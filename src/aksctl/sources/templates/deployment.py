@@ -208,7 +208,9 @@ class Deployment:
                 is_open = isinstance(count, Reference | Computed)
                 frames = frame.iterations(loop, presumed_count(count) if is_open else count) if loop else [frame]
                 batch = (
-                    frame.known(get(loop, "batchSize") or 1, "batchSize") if is_word(get(loop, "mode"), "serial") else 0
+                    frame.known(get(loop, "batchSize") or 1, "batchSize", int)
+                    if is_word(get(loop, "mode"), "serial")
+                    else 0
                 )
                 copies: list[Instance] = []
                 for index, each in enumerate(frames):
@@ -234,7 +236,7 @@ class Deployment:
             where=where,
             symbol=symbol,
             index=index,
-            type=frame.known(get(raw, "type"), "its type"),
+            type=frame.known(get(raw, "type"), "its type", str),
             when=when,
         )
         try:
@@ -250,7 +252,7 @@ class Deployment:
 
         instance.name, instance.api_version = (
             given("name"),
-            instance.frame.known(get(instance.raw, "apiVersion"), "its apiVersion"),
+            instance.frame.known(get(instance.raw, "apiVersion"), "its apiVersion", str),
         )
         if parent and "." not in instance.type.partition("/")[0]:
             instance.type, instance.name = (

@@ -1,6 +1,5 @@
 """Evaluating a template's values at one spot: inside one deployment, within some loops."""
 
-import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -10,32 +9,12 @@ from typing import TYPE_CHECKING, Any
 from aksctl.model.documents import Json, get, is_word, key_in, listed, mapping, text
 from aksctl.model.errors import InputError
 from aksctl.model.values import Computed, Listing, Reference, revealed
-from aksctl.sources.arm_language import evaluate, lifted
+from aksctl.sources.arm_language import evaluate, formatted_time, lifted
 from aksctl.sources.templates import resource_ids, surroundings
 from aksctl.sources.templates.limits import MAX_BYTES, MAX_COPIES, checked_size
 
 if TYPE_CHECKING:
     from aksctl.sources.templates.deployment import Deployment, Instance
-
-_DATE_FORMATS = {
-    "": "yyyyMMddTHHmmssZ",
-    "u": "yyyy-MM-dd HH:mm:ssZ",
-    "d": "MM/dd/yyyy",
-    "s": "yyyy-MM-ddTHH:mm:ss",
-    "o": "yyyy-MM-ddTHH:mm:ss.fffffffZ",
-}
-_DATE_PARTS = {
-    "yyyy": "%Y",
-    "yy": "%y",
-    "MM": "%m",
-    "dd": "%d",
-    "HH": "%H",
-    "hh": "%I",
-    "mm": "%M",
-    "ss": "%S",
-    "M": "%m",
-    "d": "%d",
-}
 
 
 class LocatedError(InputError):
@@ -77,15 +56,17 @@ class Frame:
                 and isinstance(item, list)
                 and all(get(loop, "input") is not None for loop in item)
             ):
-                result |= {self.known(get(loop, "name"), "a loop's name"): self.repeated(loop) for loop in item}
+                result |= {self.known(get(loop, "name"), "a loop's name", str): self.repeated(loop) for loop in item}
             else:
-                result[self.known(key, "a key") if key.startswith("[") else key] = self.value(item)
+                result[self.known(key, "a key", str) if key.startswith("[") else key] = self.value(item)
         return result
 
-    def known(self, raw: Any, what: str) -> Any:
+    def known(self, raw: Any, what: str, wanted: type = object) -> Any:
         value = revealed(self.value(raw))
         if isinstance(value, Reference | Computed):
             raise InputError(f"{what} depends on another resource's fields, and aksctl must know it beforehand.")
+        if not isinstance(value, wanted):
+            raise InputError(f"{what} must be {'text' if wanted is str else 'a whole number'}.")
         return value
 
     def iterations(self, loop: Any, count: Any = None) -> list["Frame"]:
@@ -180,19 +161,9 @@ class Frame:
         key = self.deployment.key_to_read(group_id, None, surroundings.RESOURCES_API)
         return {"id": group_id, "name": place.group, "location": Reference(key, ("location",))}
 
-    def _utc_now(self, pattern: str = "") -> str:
-        expansion = self.deployment.expansion
-        expansion.is_volatile = True
-
-        def part(match: re.Match[str]) -> str:
-            if match[0] not in _DATE_PARTS:
-                return f"{expansion.now:%f}0"[: len(match[0])] if match[0][0] == "f" else match[0].strip("'\\")
-            spelled = expansion.now.strftime(_DATE_PARTS[match[0]])
-            return spelled.lstrip("0") if len(match[0]) == 1 else spelled
-
-        return re.sub(
-            r"yyyy|yy|MM?|dd?|HH|hh|mm|ss|f+|'[^']*'|\\.", part, _DATE_FORMATS.get(pattern.replace("O", "o"), pattern)
-        )
+    def _utc_now(self, pattern: str = "yyyyMMddTHHmmssZ") -> str:
+        self.deployment.expansion.is_volatile = True
+        return formatted_time(self.deployment.expansion.now, pattern)
 
     def _functions(self) -> dict[str, Callable[..., Any]]:
         deployment = self.deployment

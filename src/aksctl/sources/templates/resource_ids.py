@@ -12,12 +12,14 @@ def under(scope: str, resource_type: str, *names: str) -> str:
     parts = "/".join(map(str, names)).strip("/").split("/")
     if not types or len(types) != len(parts):
         raise InputError(f"the type {resource_type} needs a name of {len(types)} part(s), not '{'/'.join(parts)}'.")
-    return f"{scope.rstrip('/')}/providers/{namespace}" + "".join(
+    return f"{str(scope).rstrip('/')}/providers/{namespace}" + "".join(
         f"/{word}/{part}" for word, part in zip(types, parts, strict=True)
     )
 
 
 def declared_id(subscription: str, group: str, scope: str, resource_type: str, name: str) -> str:
+    if not all(isinstance(part, str) for part in (subscription, group, scope, name)):
+        raise InputError("its name, scope, group and subscription must be text.")
     if resource_type.lower() == ids.GROUP.lower():
         found = ids.group_id(subscription, name)
     else:
