@@ -230,3 +230,15 @@ def test_optional_look_ups_are_done_without(world, status):
     world.stage("error-reply", method="GET", path="*/resources", status=status, code="Unavailable", times=None)
     succeeded(world.destroy())
     assert (world.get(world.cluster), bool(world.get(world.group))) == (None, True)
+
+
+def test_lists_of_another_shape_refuse_nothing(world):
+    def reshaped(_method, path, body):
+        for sku in body["value"] if path.endswith("/skus") else ():
+            sku |= {"locations": None, "locationInfo": [{"location": "westeurope", "zones": [zone]} for zone in "123"]}
+        for minor in body["values"] if path.endswith("/kubernetesversions") else ():
+            minor["patchVersions"] = None if minor["version"] == "1.35" else minor["patchVersions"]
+        return (200, body) if path.endswith(("/skus", "/kubernetesversions")) else None
+
+    world.rewrite(reshaped)
+    world.build(stack(pools={"work": pool(availabilityZones=["2"])}), require_checks=True)

@@ -194,8 +194,7 @@ def test_nested_deployments_in_both_scopes_and_across_groups(world):
             outputs={name: {"type": "string", "value": f"[reference('{name}').outputs.where.value]"} for name in "ab"},
         )
 
-    with pytest.raises(InputError, match="group other does not exist"):
-        apply(world, declared())
+    assert "resourceGroups/other does not exist" in findings(apply(world, declared()))
     other = f"{world.subscription}/resourceGroups/other"
     world.send("PUT", other, {"location": "westeurope"})
     assert converges(world, declared()).outputs == {"a": "inner@other", "b": "outer@shop"}
@@ -396,6 +395,26 @@ def with_parameter(**definition):
         (template(STORE | {"name": "[concat('a'" + "]"}), [], "main.json: Microsoft.Storage/storageAccounts"),
         (template(STORE | {"name": "[reference('x').y]"}), [], "must be known"),
         (template(STORE | {"name": "a", "properties": {"x": "[reference('b').y]"}}), [], "has no resource 'b'"),
+        (
+            template(STORE | {"name": "v/add", "type": "Microsoft.KeyVault/vaults/accessPolicies"}),
+            [],
+            "cannot be read back",
+        ),
+        (
+            template(
+                IDENTITY | {"name": "web"},
+                *(
+                    module(
+                        name,
+                        template(STORE | {"name": "a"}),
+                        condition="[empty(reference(resourceId('A.B/c', 'd'), '2020-01-01').e)]",
+                    )
+                    for name in "xy"
+                ),
+            ),
+            [],
+            "declared twice, under a condition",
+        ),
         (template(STORE), [], "needs a type, an apiVersion and a name"),
         (
             template(DEPLOYMENT | {"name": "a", "properties": {"templateLink": {"uri": "https://localhost/a"}}}),
@@ -568,3 +587,105 @@ def test_any_value_anywhere_gives_a_plan_or_an_error_that_names_the_file(world, 
     except AksctlError as error:
         outcome = str(error)
     assert outcome.startswith(('{"changes"', str(world.directory / "main.json"), "Could not read "))
+
+
+def with_subnets(name):
+    subnets = [
+        {"name": one, "properties": {"addressPrefix": f"10.2.{n}.0/24"}} for n, one in enumerate(("nodes", "more"))
+    ]
+    return VNET | {
+        "name": name,
+        "properties": {"addressSpace": {"addressPrefixes": ["10.2.0.0/16"]}, "subnets": subnets},
+    }
+
+
+def test_inline_subnets_can_be_read_from_their_network_on_the_first_apply(world):
+    (shop,) = cluster()
+    shop["properties"]["agentPoolProfiles"][0]["vnetSubnetID"] = "[reference('main').subnets[0].id]"
+    counted = {"count": {"type": "int", "value": "[length(reference('main').subnets)]"}}
+    assert converges(world, template(shop, with_subnets("main"), outputs=counted)).outputs == {"count": 2}
+    assert world.pools()["system"]["vnetSubnetID"].lower() == world.subnet.lower()
+
+
+def test_inline_children_of_a_resource_whose_name_is_not_known_yet_are_made_with_it(world):
+    name = {"name": "[parameters('name')]"}
+    pool = {
+        "type": f"{AKS['type']}/agentPools",
+        "apiVersion": "2024-09-01",
+        "name": "[concat(parameters('name'), '/work')]",
+        "properties": SYSTEM,
+    }
+    inner, lone = (
+        template(*resources, parameters={"name": {"type": "string"}})
+        for resources in ([with_subnets("") | name, cluster()[0] | name], [pool])
+    )
+    given = {"name": "[concat('a', uniqueString(reference('web').principalId))]"}
+    report = converges(
+        world,
+        template(IDENTITY | {"name": "web"}, module("a", inner, given), module("b", lone, given, dependsOn=["a"])),
+    )
+    assert {"nodes", "more", "system", "work"} <= {change.id.rpartition("/")[2] for change in report.changes}
+
+
+def test_a_resource_may_be_updated_from_its_own_fields(world):
+    again = template(
+        AKS | {"name": "shop", "tags": {"nodes": "[parameters('group')]"}}, parameters={"group": {"type": "string"}}
+    )
+    converges(
+        world,
+        template(
+            *cluster(), with_subnets("main"), module("again", again, {"group": "[reference('shop').nodeResourceGroup]"})
+        ),
+    )
+    assert world.get(world.cluster)["tags"]["nodes"] == world.properties(world.cluster)["nodeResourceGroup"]
+
+    live = f"reference('{world.subnet}', '2023-05-01')"
+    subnet = {"type": f"{VNET['type']}/subnets", "apiVersion": "2023-05-01", "name": "main/nodes"}
+    converges(
+        world,
+        template(
+            subnet | {"properties": f"[union({live}, createObject('privateEndpointNetworkPolicies', 'Enabled'))]"}
+        ),
+    )
+    assert world.properties(world.subnet)["privateEndpointNetworkPolicies"] == "Enabled"
+
+
+def test_a_module_may_deploy_to_the_node_group_of_a_cluster_that_is_yet_to_be_made(world):
+    inner = template(
+        IDENTITY | {"name": "[uniqueString(resourceGroup().id)]", "location": "[resourceGroup().location]"}
+    )
+    converges(
+        world, template(*cluster(), module("nodes", inner, resourceGroup="MC_shop_shop_westeurope", dependsOn=["shop"]))
+    )
+
+
+def test_other_peoples_items_stay_in_a_generic_resources_list(world):
+    def declared(*names):
+        routes = [{"name": name, "properties": {"nextHopType": "None"}} for name in names]
+        return template(
+            VNET | {"type": "Microsoft.Network/routeTables", "name": "egress", "properties": {"routes": routes}}
+        )
+
+    table = f"{world.group}/providers/Microsoft.Network/routeTables/egress"
+    converges(world, declared("one", "two"))
+    world.edit(table, {"properties": {"routes": [*world.properties(table)["routes"], {"name": "aks-node-0"}]}})
+    assert actions(apply(world, declared("one", "two"))) == []
+    converges(world, declared("one"))
+    assert [route["name"] for route in world.properties(table)["routes"]] == ["one", "aks-node-0"]
+
+
+def test_only_if_not_exists_and_a_new_guid_inside_a_deferred_value_are_no_change(world):
+    once = STORE | {"name": "one", "kind": "[parameters('kind')]", "@options": {"onlyIfNotExists": []}}
+    tagged = STORE | {"name": "two", "tags": {"a": "[concat(reference('web').clientId, parameters('id'))]"}}
+    declared = template(
+        once,
+        tagged,
+        IDENTITY | {"name": "web"},
+        parameters={"kind": {"type": "string"}, "id": {"type": "string", "defaultValue": "[newGuid()]"}},
+    )
+    converges(world, declared, "kind=A")
+    assert (
+        actions(apply(world, declared, "kind=B")),
+        store(world, "one")["kind"],
+        len(store(world, "two")["tags"]["a"]),
+    ) == ([], "A", 72)

@@ -30,7 +30,9 @@ def stated_ranges(cluster: Json | None, field: str) -> list[object]:
 
 def cluster_ranges(cluster: ClusterChange, field: str) -> list[Range]:
     """`serviceCidr` or `podCidr` after the run, with Azure's default where a new range is left out."""
-    if field == "podCidr" and not routes_pods(cluster.after):
+    if isinstance(prop(cluster.after, "networkProfile"), Unknown) or (
+        field == "podCidr" and not routes_pods(cluster.after)
+    ):
         return []
     is_new = cluster.before is None or (field == "podCidr" and not routes_pods(cluster.before))
     return list(dict.fromkeys(ranges(stated_ranges(cluster.after, field) or [_DEFAULT_RANGES[field]] * is_new)))

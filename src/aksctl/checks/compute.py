@@ -80,7 +80,11 @@ async def vm_sizes(reader: Reader, region: Region) -> VmSizes:
         query = {"$filter": f"location eq {odata_text(region.name)}"}
         skus = await reader.list(f"{region.subscription}/providers/Microsoft.Compute/skus", _SIZES_API, query)
         machines = [sku for sku in skus if is_word(get(sku, "resourceType"), "virtualMachines")]
-        here = {text(get(sku, "name")).lower(): sku for sku in machines if _names(get(sku, "locations"), region)}
+        here = {
+            text(get(sku, "name")).lower(): sku
+            for sku in machines
+            if _names(get(sku, "locations") or [region.name], region)
+        }
         if not any(here):
             raise CloudError(200, [Cause("", "Azure lists no VM sizes there.")])
         known[region] = VmSizes(region, here)
@@ -100,8 +104,10 @@ async def quotas(reader: Reader, region: Region) -> dict[str, Quota]:
 
 def _vm_size(sku: Json, region: Region) -> VmSize:
     capabilities = {text(get(one, "name")): get(one, "value") for one in listed(get(sku, "capabilities"))}
-    here = next((one for one in listed(get(sku, "locationInfo")) if _names([get(one, "location")], region)), None)
-    zones = None if get(here, "zones") is None else frozenset(map(str, listed(get(here, "zones"))))
+    stated = [get(one, "zones") for one in listed(get(sku, "locationInfo")) if _names([get(one, "location")], region)]
+    zones = (
+        None if all(one is None for one in stated) else frozenset(str(zone) for one in stated for zone in listed(one))
+    )
     restriction = ""
     for one in listed(get(sku, "restrictions")):
         if not _names(get(one, "restrictionInfo", "locations") or get(one, "values"), region):

@@ -7,6 +7,7 @@ from aksctl.checks.survey import Survey
 from aksctl.model import ids
 from aksctl.model.documents import is_word, prop
 from aksctl.model.report import Finding
+from aksctl.model.values import UNKNOWN_TEXT
 
 _RULES = {
     ids.GROUP: (r"[-\w().]{0,89}[-\w()]", "up to 90 letters, digits and -_(). with no final dot"),
@@ -24,7 +25,7 @@ async def check(survey: Survey) -> AsyncIterator[Finding]:
         for planned in survey.of_type(resource_type):
             pattern, in_words = _WINDOWS_POOL if is_word(prop(planned.expected, "osType"), "Windows") else rule
             name = ids.name_of(planned.situation.id)
-            if planned.does("create") and not re.fullmatch(pattern, name):
+            if planned.does("create") and UNKNOWN_TEXT not in name and not re.fullmatch(pattern, name):
                 yield planned.situation.finding(
                     "error", "name", f"Azure does not take the name '{name}'.", f"Use {in_words}."
                 )

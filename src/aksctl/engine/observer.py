@@ -3,20 +3,20 @@
 import secrets
 from collections import defaultdict
 from dataclasses import replace
-from functools import reduce
 from typing import Any
 
 from aksctl.cloud.client import Cloud
 from aksctl.cloud.errors import CloudError
 from aksctl.engine.graph import Graph
+from aksctl.engine.knowledge import Knowledge, MissingFieldError
 from aksctl.engine.ownership import is_owned
 from aksctl.engine.record import Record
 from aksctl.kinds import kind_for
 from aksctl.kinds.base import id_prefixes
 from aksctl.kinds.reader import Reader
 from aksctl.model.desired import Desired, Options, Stack
-from aksctl.model.documents import Json, get, is_word, state_of, text
-from aksctl.model.errors import AksctlError, InputError
+from aksctl.model.documents import Json, get, is_word, leaves, state_of, text, without
+from aksctl.model.errors import InputError
 from aksctl.model.ids import ResourceId
 from aksctl.model.report import Finding
 from aksctl.model.step import Situation
@@ -24,17 +24,10 @@ from aksctl.model.values import (
     UNKNOWN,
     UNKNOWN_TEXT,
     Late,
-    Reference,
-    Secret,
-    looks_secret,
     masked,
     resolve,
     revealed,
 )
-
-
-class MissingFieldError(AksctlError):
-    """A reference names a field that its resource does not have, and is not about to get."""
 
 
 class Observer:
@@ -44,12 +37,7 @@ class Observer:
         self.record = record
         self.options = options
         self.graph = Graph(stack.resources)
-        self.documents: dict[str, Json] = {}
-        """By key: how each resource reads, or is expected to."""
-        self.changing: set[str] = set()
-        self.unborn: set[str] = set()
-        self.unwanted: set[str] = set()
-        """Keys of the resources whose condition is false."""
+        self.known = Knowledge(self.graph, cloud)
         self.vanishing: set[str] = set()
         """Lower-case ids that were being deleted when the plan read them."""
         self._markers: dict[str, str] = defaultdict(lambda: f"{stack.name[:200]}:{secrets.token_hex(8)}")
@@ -66,45 +54,44 @@ class Observer:
     async def observe(self, reader: Reader, declared: Desired) -> Situation:
         kind = kind_for(declared.type)
         desired = await kind.locate(reader, self._resolved(declared))
-        situation = self._unread(desired)
-        self.cloud.keep_secret(desired.body)
-        if UNKNOWN_TEXT in situation.id:
-            return situation
-        parent = await self._read_parent(reader, desired)
-        live = await kind.read(reader, desired, situation.entry, parent)
+        situation, parent, live = self._unread(desired), None, None
+        if is_located := UNKNOWN_TEXT not in situation.id:
+            parent = await self._read_parent(reader, desired)
+            live = await kind.read(reader, desired, situation.entry, parent)
         if not reader.fresh:
-            # A plan looks past a running delete, and at the parent as it is going to be.
+            # A plan looks past a running delete.
             if is_word(state_of(live), "Deleting") and self.graph.resources.get(desired.key) is declared:
                 self.vanishing.add(situation.id.lower())
             if self.vanishing.intersection(id_prefixes(situation.id)):
                 live = None
-        children = tuple(
+        if declared.reads_itself(declared.body):
+            situation = replace(situation, desired=replace(desired, body=self._body_beside(declared, live)))
+        self.cloud.keep_secret(situation.desired.body)
+        children = (
             self._unread(self._resolved(child, lenient=True)) for child in self.graph.children.get(desired.key, ())
         )
-        situation = replace(situation, now=self.cloud.now(), live=live, parent=parent, children=children)
+        situation = replace(situation, now=self.cloud.now(), live=live, parent=parent, children=tuple(children))
         situation = replace(situation, owned=is_owned(situation))
-        if not reader.fresh and desired.parent in self.documents:
-            situation = replace(situation, parent=self.documents[desired.parent])
-        return replace(situation, facts=await kind.gather(reader, situation))
+        if not reader.fresh and desired.parent in self.known.documents:
+            situation = replace(situation, parent=self.known.documents[desired.parent])  # As it is going to be.
+        elif not reader.fresh and parent is None and kind.listed_as:
+            situation = replace(situation, parent=self.known.by_id(kind.parent_id(situation.id)))
+        return replace(situation, facts=await kind.gather(reader, situation)) if is_located else situation
 
-    def look_up(self, reference: Reference) -> Any:
-        if (document := self.documents.get(reference.key)) is None:
-            return UNKNOWN
-        attributes = kind_for(self.graph.resources[reference.key].type).attributes(document)
-        roots = (attributes, document, get(document, "properties")) if reference.path else (document,)
-        value = next((one for root in roots if (one := reduce(_member, reference.path, root)) is not None), None)
-        # Of a resource that is yet to be made only the declared values are known, and Azure will add to its maps.
-        if reference.key in self.changing and (
-            value is None or (isinstance(value, dict) and reference.key in self.unborn)
-        ):
-            return UNKNOWN
-        if value is None and not reference.optional:
-            raise MissingFieldError(f"{reference.key} has no value for {'.'.join(reference.path)}.")
-        return Secret(text(value)) if looks_secret(str(reference), value) else self.cloud.concealed(value)
+    def _body_beside(self, declared: Desired, live: Json | None) -> Json:
+        """A field that is made from the resource's own takes them from the live one, and waits for there to be one."""
+        body = declared.body
+        if live is None:
+            body = without(body, *(path for path, value in leaves(body) if declared.reads_itself(value)))
+        resolved: Json = resolve(
+            body,
+            lambda one: self.known.value_in(live or {}, one) if one.key == declared.key else self.known.look_up(one),
+        )
+        return resolved
 
     def is_wanted(self, desired: Desired) -> bool:
         """A condition that is not known yet is taken to hold."""
-        condition = resolve(desired.when, self.look_up)
+        condition = resolve(desired.when, self.known.look_up)
         if isinstance(condition, Late):
             raise InputError(f"{desired.origin}: a condition cannot depend on a list function.")
         return condition is not False
@@ -113,7 +100,7 @@ class Observer:
         outputs, findings = {}, []
         for name, expression in self.stack.outputs.items():
             try:
-                outputs[name] = resolve(expression, self.look_up)
+                outputs[name] = resolve(expression, self.known.look_up)
             except (MissingFieldError, InputError) as error:
                 outputs[name] = None
                 findings.append(Finding("warning", "reference", f"outputs.{name}", str(error)))
@@ -121,7 +108,10 @@ class Observer:
 
     def _resolved(self, desired: Desired, *, lenient: bool = False) -> Desired:
         try:
-            parts = resolve([desired.id, desired.body, desired.on_create, desired.wishes], self.look_up)
+            parts = resolve(
+                [desired.id, desired.body, desired.on_create, desired.wishes],
+                lambda one: UNKNOWN if one.key == desired.key else self.known.look_up(one),
+            )
         except InputError as error:
             raise InputError(f"{desired.origin}: {error}") from error
         except MissingFieldError:
@@ -135,7 +125,9 @@ class Observer:
     def _unread(self, desired: Desired) -> Situation:
         resource_id = str(desired.id)
         entry = self.record.get(resource_id)
-        needed = [self.documents[key] for key in self.graph.needs.get(desired.key, ()) if key in self.documents]
+        needed = [
+            self.known.documents[key] for key in self.graph.needs.get(desired.key, ()) if key in self.known.documents
+        ]
         return Situation(
             desired=desired,
             id=resource_id,
@@ -167,9 +159,3 @@ class Observer:
             if kind.listed_as or not error.is_unanswerable:
                 raise
             return None  # Not every parent in an id is a resource that can be read.
-
-
-def _member(value: Any, name: str) -> Any:
-    if isinstance(value, list):
-        return value[int(name)] if name.isdecimal() and int(name) < len(value) else None
-    return value if value is UNKNOWN else get(value, name)

@@ -5,7 +5,8 @@ from graphlib import TopologicalSorter
 
 from aksctl.cloud.errors import CloudError
 from aksctl.engine.graph import walk
-from aksctl.engine.observer import MissingFieldError, Observer
+from aksctl.engine.knowledge import MissingFieldError
+from aksctl.engine.observer import Observer
 from aksctl.engine.ownership import doubts
 from aksctl.engine.plan import Plan, Work
 from aksctl.kinds import kind_for
@@ -91,11 +92,11 @@ class _Planner:
 
     async def _visit(self, key: str) -> None:
         desired = self.graph.resources[key]
-        if desired.accompanies and not all(need in self.observer.documents for need in self.graph.needs[key]):
+        if desired.accompanies and not all(need in self.observer.known.documents for need in self.graph.needs[key]):
             return
         try:
-            if not self.observer.is_wanted(desired) or desired.parent in self.observer.unwanted:
-                self.observer.unwanted.add(key)
+            if not self.observer.is_wanted(desired) or desired.parent in self.observer.known.unwanted:
+                self.observer.known.unwanted.add(key)
                 return
             situation = await self.observer.observe(self.reader, desired)
         except (CloudError, MissingFieldError) as error:
@@ -148,11 +149,11 @@ class _Planner:
         if situation.live is None and not review.tasks:
             return
         expected = kind_for(desired.type).expected(situation, review.tasks)
-        self.observer.documents[desired.key] = expected
+        self.observer.known.documents[desired.key] = expected
         if review.tasks:
-            self.observer.changing.add(desired.key)
+            self.observer.known.changing.add(desired.key)
         if situation.live is None:
-            self.observer.unborn.add(desired.key)
+            self.observer.known.unborn.add(desired.key)
         self.works[desired.key] = Work(
             mode="converge", desired=desired, planned=Planned(situation, review.tasks, expected)
         )

@@ -30,7 +30,7 @@ async def plan_prune(observer: Observer, reader: Reader, plan: Plan) -> None:
     """Add to a plan the recorded resources that are no longer declared."""
     situations = [work.planned.situation for work in plan.works]
     declared = {one.lower() for each in situations for one in (each.id, *kind_for(each.desired.type).covers(each))}
-    unplanned = observer.graph.resources.keys() - {work.name for work in plan.works} - observer.unwanted
+    unplanned = observer.graph.resources.keys() - {work.name for work in plan.works} - observer.known.unwanted
     dropped = [entry for entry in observer.record if entry.id.lower() not in declared and entry.key not in unplanned]
     dropped = [entry for entry in dropped if is_selected(entry.key, observer.options.only)]
     if observer.options.prune and not observer.record.exists:

@@ -128,7 +128,7 @@ class Run:
             observer.record.change(drop=[work.planned.situation.id])
             return
         if not observer.is_wanted(work.desired):
-            observer.documents.pop(work.name, None)
+            observer.known.documents.pop(work.name, None)
             work.changes = [replace(one, fields=(), note="not needed: its condition is false") for one in work.changes]
             return
         if work.mode == "adopt":
@@ -149,8 +149,8 @@ class Run:
 
     def _settle(self, work: Work, situation: Situation) -> None:
         if situation.live is not None:
-            self.observer.documents[work.name] = situation.live
-            self.observer.changing.discard(work.name)
+            self.observer.known.documents[work.name] = situation.live
+            self.observer.known.changing.discard(work.name)
             self.staying[work.name] = Planned(situation, (), situation.live)
         if not situation.desired.existing:
             entry = ownership.settled(situation)
@@ -161,9 +161,9 @@ class Run:
         """What was expected of a resource did not come about, so it is known only as it was."""
         if work.mode == "converge":
             live = work.planned.situation.live
-            self.observer.documents.pop(work.name, None)
+            self.observer.known.documents.pop(work.name, None)
             if live:
-                self.observer.documents[work.name] = live
+                self.observer.known.documents[work.name] = live
                 self.staying[work.name] = replace(work.planned, expected=live)
 
     async def _before_delete(self, reader: Reader, situation: Situation) -> None:

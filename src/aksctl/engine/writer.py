@@ -33,7 +33,7 @@ class Sent:
 class Writer:
     def __init__(self, observer: Observer, reader: Reader, progress: Progress, findings: list[Finding]) -> None:
         self.retries = Retries(observer.cloud.clock, progress.say)
-        self.late_values = LateValues(reader, self.retries, findings, observer.look_up)
+        self.late_values = LateValues(reader, self.retries, findings, observer.known.look_up)
         self.may_have_landed = False
         """Whether a write of this step got no clear answer."""
         self._cloud = observer.cloud

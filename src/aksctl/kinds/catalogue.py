@@ -43,7 +43,7 @@ async def regional_offers(reader: Reader, subscription: str, location: str) -> l
             tuple(filter(None, map(Version.parse, listed(get(details, "upgrades"))))),
         )
         for minor in await reader.list(path, API_VERSION)
-        for patch, details in mapping(get(minor, "patchVersions")).items()
+        for patch, details in (mapping(get(minor, "patchVersions")) or {get(minor, "version"): None}).items()
         if (version := Version.parse(patch))
     ]
     return sorted(offers, key=lambda offer: offer.version.order)

@@ -50,8 +50,9 @@ def first_pools(situation: Situation) -> list[Situation]:
 
 
 def is_ready(pool: Situation) -> bool:
-    """A pool that refers to its own cluster, or is to be stopped, has to wait for it."""
-    return not holds(pool.desired.body, Unknown) and not prop(pool.desired.body, "powerState")
+    """A pool that refers to its own cluster, or is to be stopped, has to wait for it. A System pool cannot."""
+    must_wait = holds(pool.desired.body, Unknown) or prop(pool.desired.body, "powerState")
+    return not must_wait or is_system(merged(pool.desired.on_create, pool.desired.body))
 
 
 def _could_be_system(pool: Json) -> bool:

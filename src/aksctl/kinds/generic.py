@@ -1,11 +1,13 @@
 """Any resource type that has no kind of its own."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
 
 from aksctl.kinds.base import Kind
 from aksctl.kinds.compare import applied, declared_before, same
 from aksctl.model.desired import Desired
-from aksctl.model.documents import Json, Path, get, leaves, merged
+from aksctl.model.documents import Json, Path, get, leaves, listed, merged, text, with_value
 from aksctl.model.step import Difference, Situation, Task
 
 
@@ -15,6 +17,8 @@ class Generic(Kind):
     def __init__(self, resource_type: str) -> None:
         self.type = resource_type
         self.parent_type = resource_type.rpartition("/")[0] if resource_type.count("/") > 1 else ""
+        # Every scope has this child, so it is no sign that anyone needs the scope.
+        self.keeps_its_holder = resource_type.lower() != "microsoft.resources/tags"
 
     def marker_path(self, desired: Desired) -> Path | None:
         # Only a resource with a location takes tags. Children and policy assignments may have one and take none.
@@ -23,12 +27,32 @@ class Generic(Kind):
         return super().marker_path(desired) if get(body, "location") and (is_plain or get(body, "tags")) else None
 
     def differences(self, situation: Situation) -> list[Difference]:
+        situation = _with_others_items(situation)
         found = super().differences(situation)
         return found + [one for one in _recased(situation) if one.path not in {other.path for other in found}]
 
     def update_body(self, situation: Situation, task: Task) -> Json:
         # The whole declaration goes along, as in a template: an unknown type may need fields that it never echoes.
-        return applied(merged(self.echo(situation.live or {}), situation.desired.body), task.differences)
+        return applied(
+            merged(self.echo(situation.live or {}), _with_others_items(situation).desired.body), task.differences
+        )
+
+
+def _with_others_items(situation: Situation) -> Situation:
+    """A list of named items, such as routes or rules, is shared: what the stack never declared stays."""
+    body = situation.desired.body
+    for path, declared in leaves(body):
+        if isinstance(declared, list) and all(map(_name_of, declared)):
+            ours = {
+                _name_of(item) for items in (declared, *declared_before(situation, *path)) for item in listed(items)
+            }
+            others = [item for item in listed(get(situation.live, *path)) if _name_of(item) not in ("", *ours)]
+            body = with_value(body, path, [*declared, *others])
+    return replace(situation, desired=replace(situation.desired, body=body))
+
+
+def _name_of(item: Any) -> str:
+    return text(get(item, "name") or get(item, "objectId")).lower()
 
 
 def _recased(situation: Situation) -> Iterator[Difference]:

@@ -28,6 +28,8 @@ class Desired:
     """A deferred condition. A resource for which it turns out false is not declared."""
     parent: str | None = None
     after: tuple[str, ...] = ()
+    inline: tuple[str, ...] = ()
+    """Keys of the subnets and peerings that a template gave inside this one, in its order."""
     api_version: str | None = None
     existing: bool = False
     """Only read, never written."""
@@ -42,7 +44,11 @@ class Desired:
     def needs(self) -> list[str]:
         """The keys of the resources that must come first."""
         referred = references([self.id, self.body, self.on_create, self.wishes, self.when])
-        return list(dict.fromkeys(filter(None, [self.parent, *self.after, *(one.key for one in referred)])))
+        keys = dict.fromkeys(filter(None, [self.parent, *self.after, *(one.key for one in referred)]))
+        return [key for key in keys if key != self.key or self.reads_itself([self.id, self.when])]
+
+    def reads_itself(self, value: Any) -> bool:
+        return any(reference.key == self.key for reference in references(value))
 
 
 @dataclass(frozen=True)

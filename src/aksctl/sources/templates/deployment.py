@@ -192,6 +192,7 @@ class Deployment:
             with located(self.where):
                 limits.check_count("resources", len(found))
                 self.expansion.count_instance()
+        self._is_listing = False
         return found
 
     def _instances(self, section: Any, frame: Frame, parent: Instance | None) -> Iterator[Instance]:
@@ -303,6 +304,8 @@ class Deployment:
         if not isinstance(target, str):
             return None
         is_id = target.startswith("/")
+        if is_id and self._is_listing:
+            return None  # An id gives its key without the list.
         named = [one for one in self.named(target) if not is_id or one.is_deployment or is_word(one.id, target)]
         if (
             not named

@@ -7,7 +7,7 @@ from typing import Any
 
 from aksctl.model import ids
 from aksctl.model.desired import Desired
-from aksctl.model.documents import Json, get, text
+from aksctl.model.documents import Json, get, mapping, merged, text
 from aksctl.model.errors import InputError
 from aksctl.model.record import MARKER_TAG
 from aksctl.model.report import Finding
@@ -71,16 +71,24 @@ class Expansion:
         self.is_volatile = True
         return str(uuid.uuid4())
 
-    def group(self, subscription: str, name: str) -> Json:
-        """What `resourceGroup()` gives."""
+    def group(self, subscription: str, name: str) -> Json | None:
+        """What `resourceGroup()` gives, if the group is there or is going to be."""
         group_id = ids.group_id(subscription, name)
-        found = self.cloud.get(group_id, RESOURCES_API) or self.declared_groups.get(group_id.lower())
+        declared, live = self.declared_groups.get(group_id.lower(), {}), self.cloud.get(group_id, RESOURCES_API)
         is_home = (subscription, name) == (self.home.subscription, self.home.group)
-        if not (location := get(found, "location") or (is_home and self.home.location)):
-            raise InputError(
-                f"the resource group {name} does not exist." + (" Pass --location to have it made." if is_home else "")
-            )
-        tags = {key: value for key, value in (get(found, "tags") or {}).items() if key != MARKER_TAG}
+        # A node group's default name ends in its region.
+        expected = (
+            self.home.location if is_home else name.rpartition("_")[2] if name.lower().startswith("mc_") else None
+        )
+        if not (location := get(live, "location") or declared.get("location") or expected):
+            if is_home:
+                raise InputError(f"the resource group {name} does not exist. Pass --location to have it made.")
+            return None
+        tags = {
+            key: value
+            for key, value in merged(mapping(get(live, "tags")), mapping(declared.get("tags"))).items()
+            if key != MARKER_TAG
+        }
         return {
             "id": group_id,
             "name": name,

@@ -6,11 +6,11 @@ from typing import Any
 
 from aksctl.model import ids
 from aksctl.model.desired import Desired
-from aksctl.model.documents import Json, get, listed, merged, prop, strings, text
+from aksctl.model.documents import Json, get, listed, mapping, merged, prop, strings, text
 from aksctl.model.errors import InputError
 from aksctl.model.order import add_edge
 from aksctl.model.report import Finding
-from aksctl.model.values import Computed, references, revealed
+from aksctl.model.values import Computed, Reference, references, revealed
 from aksctl.sources.arm_language import lifted
 from aksctl.sources.templates.bodies import normalised, split_inline, type_of
 from aksctl.sources.templates.deployment import Deployment, Instance
@@ -47,6 +47,11 @@ class _Flattening:
         for key, one in self.declared.items():
             for need in filter(None, (by_id.get(value.lower()) for value in strings(one.body))):
                 add_edge(edges, key, need)
+        for key, one in self.declared.items():
+            for child in (
+                child for read in references([one.id, one.body, one.when]) for child in self.declared[read.key].inline
+            ):
+                add_edge(edges, key, child)
         return [replace(one, after=tuple(edges[key])) for key, one in self.declared.items()]
 
     def _add_home_group(self) -> None:
@@ -96,6 +101,8 @@ class _Flattening:
 
     def _add_resource(self, instance: Instance, when: Any) -> list[str]:
         resource_type = type_of(instance.type, instance.id)
+        if resource_type.lower() == "microsoft.keyvault/vaults/accesspolicies":
+            raise InputError("it is an action that cannot be read back. List the policy in the vault's accessPolicies.")
         body, children = split_inline(resource_type, instance.body())
         own = Desired(
             instance.key,
@@ -109,6 +116,8 @@ class _Flattening:
         )
         if resource_type == ids.GROUP:  # A group's location says only where its metadata is kept.
             own = replace(own, on_create={"location": own.body.pop("location", None)})
+        if "onlyifnotexists" in map(str.lower, mapping(get(instance.raw, "@options"))):
+            own = replace(own, body={}, on_create=merged(own.on_create, own.body))
         keys = [self._add(own)]
         for child_type, name, child in children:
             if not ids.is_name(name):
@@ -123,22 +132,27 @@ class _Flattening:
                 type=child_type,
                 id=child_id,
                 body=normalised(child_type, child),
+                on_create={},
                 parent=own.key,
                 api_version=api_version,
             )
             keys.append(self._add(inline))
+        if resource_type == ids.NETWORK:
+            self.declared[own.key] = replace(self.declared[own.key], inline=tuple(keys[1:]))
         return keys
 
     def _add(self, desired: Desired) -> str:
         """A resource that is declared twice is one, and the later declaration wins."""
         if earlier := self.declared.get(desired.key):
+            if (earlier.when, desired.when) != (True, True):
+                raise InputError("it is declared twice, under a condition that depends on another resource's fields.")
+            if any(isinstance(one.body.get("properties"), Reference | Computed) for one in (earlier, desired)):
+                raise InputError("it is declared twice, and once with properties that depend on a resource as a whole.")
+            # What the later one makes from the resource's own fields has to wait, so the create goes as first declared.
+            first = earlier.body if desired.reads_itself(desired.body) else {}
+            on_create = merged(merged(earlier.on_create, first), desired.on_create)
             desired = replace(
-                desired,
-                body=merged(earlier.body, desired.body),
-                on_create=merged(earlier.on_create, desired.on_create),
-                when=True
-                if True in (earlier.when, desired.when)
-                else Computed(lambda *any_of: any(any_of), (earlier.when, desired.when)),
+                desired, body=merged(earlier.body, desired.body), on_create=on_create, inline=earlier.inline
             )
         self.declared[desired.key] = desired
         return desired.key

@@ -155,8 +155,9 @@ class Frame:
         place, expansion = self.deployment.place, self.deployment.expansion
         if not place.group:
             raise InputError("resourceGroup() cannot be used in a deployment to a subscription.")
-        if isinstance(place.group, str) and isinstance(place.subscription, str):
-            return expansion.group(place.subscription, place.group)
+        is_named = isinstance(place.group, str) and isinstance(place.subscription, str)
+        if is_named and (known := expansion.group(place.subscription, place.group)):
+            return known
         group_id = lifted(resource_ids.scope_id, place.subscription, place.group)
         key = self.deployment.key_to_read(group_id, None, surroundings.RESOURCES_API)
         return {"id": group_id, "name": place.group, "location": Reference(key, ("location",))}

@@ -6,7 +6,7 @@ from typing import Any
 from aksctl.model import ids
 from aksctl.model.desired import Desired
 from aksctl.model.errors import InputError
-from aksctl.model.values import Computed, Fresh, Reference
+from aksctl.model.values import Computed, Fresh, Secret, atoms
 
 
 def steadied(first: list[Desired], second: list[Desired]) -> list[Desired]:
@@ -27,4 +27,10 @@ def _marked(value: Any, other: Any) -> Any:
         return {key: _marked(item, other.get(key, item)) for key, item in value.items()}
     if isinstance(value, list) and isinstance(other, list) and len(value) == len(other):
         return list(map(_marked, value, other))
-    return value if isinstance(value, Reference | Computed | dict | list) or value == other else Fresh(value)
+    if _constants(value) == _constants(other) or isinstance(value, dict | list):
+        return value
+    return Computed(Fresh, (value,)) if isinstance(value, Computed) else Fresh(value)
+
+
+def _constants(value: Any) -> list[Any]:
+    return [atom for atom in atoms(value) if isinstance(atom, str | int | Secret)]
