@@ -469,3 +469,12 @@ def test_a_retried_scale_down_is_not_taken_for_drift(world):
     world.plant_cluster()
     world.stage("error-reply", method="PUT", status=503)
     succeeded(world.client().scale(SHOP, "system", count=1))
+
+
+@pytest.mark.parametrize(("has_patch", "methods"), [(True, ["PATCH"]), (False, ["PATCH", "PUT"])])
+def test_a_generic_resources_tags_are_patched_where_that_is_possible(world, has_patch, methods):
+    world.build(stack(clusters={}, resources={"store": STORAGE}))
+    if not has_patch:
+        world.stage("error-reply", method="PATCH", status=405, times=None)
+    world.build(stack(clusters={}, resources={"store": STORAGE | {"tags": {"a": "1"}}}))
+    assert [write.method for write in world.writes] == methods

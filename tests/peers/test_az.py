@@ -51,3 +51,12 @@ def test_a_clusters_life(steps):
 def test_every_difference_from_aksctls_requests_has_a_reason(steps, tmp_path):
     complaints = judge("az", compare(tmp_path, steps), REASONS)
     assert not complaints, "\n".join(complaints)
+
+
+def test_aksctl_signs_in_with_az_login(lab):
+    Az(lab)
+    unset = "unset AZURE_CLIENT_ID AZURE_CLIENT_SECRET AZURE_TENANT_ID AZURE_SUBSCRIPTION_ID"
+    assert lab.json(f"{unset}; aksctl versions --location westeurope -o json")["offers"][0]["versions"]
+    assert "Could not sign in" in lab.run(
+        f"{unset}; az logout; aksctl versions -l westeurope --subscription x 2>&1", status=1
+    )

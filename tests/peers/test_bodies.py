@@ -84,18 +84,9 @@ def problems(lab: Lab, requests: list[dict]) -> list[list[str]]:
     return lab.json(f"python '{HERE}/clients/validate.py' <requests.json")
 
 
-SENT_BACK = (
-    # Azure's peerings carry this field, which no reference describes, and aksctl keeps what it does not know.
-    ".properties.routeServiceVips: unknown",
-    # aksctl has no table of fields for the types under `resources`, so it cannot tell that this one is read-only.
-    "Registry.properties.loginServer: read-only",
-)
-
-
 def test_every_body_is_valid(served, sent):
     found = zip(sent, problems(served, sent), strict=True)
     invalid = {f"{request['method']} {request['path']}: {one}" for request, some in found for one in some}
-    invalid = {one for one in invalid if not one.endswith(SENT_BACK)}
     assert not invalid, "\n".join(sorted(invalid))
 
 

@@ -4,11 +4,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from aksctl.cloud.errors import CloudError
 from aksctl.kinds.base import Kind
 from aksctl.kinds.compare import applied, declared_before, same
+from aksctl.kinds.patience import MINUTE, Patience
 from aksctl.model.desired import Desired
 from aksctl.model.documents import Json, Path, get, leaves, listed, merged, text, with_value
-from aksctl.model.step import Difference, Situation, Task
+from aksctl.model.step import Difference, Situation, Step, Task
+
+_NO_PATCH = Patience("a whole write in place of the PATCH", MINUTE, first_pause=0)
 
 
 class Generic(Kind):
@@ -30,6 +34,20 @@ class Generic(Kind):
         situation = _with_others_items(situation)
         found = super().differences(situation)
         return found + [one for one in _recased(situation) if one.path not in {other.path for other in found}]
+
+    def step(self, situation: Situation, task: Task) -> Step:
+        # A PATCH sends back none of the fields that may be read-only. Not every provider's PATCH removes a tag.
+        sets_tags = task.action == "update" and all(
+            one.path[0] == "tags" and one.after is not None for one in task.differences
+        )
+        if sets_tags and _NO_PATCH.reason not in situation.refused_for:
+            return self.tags_step(situation, task)
+        return super().step(situation, task)
+
+    def patience(self, error: CloudError, situation: Situation, step: Step) -> Patience | None:
+        if step.request.method == "PATCH" and error.is_unanswerable:
+            return _NO_PATCH
+        return super().patience(error, situation, step)
 
     def update_body(self, situation: Situation, task: Task) -> Json:
         # The whole declaration goes along, as in a template: an unknown type may need fields that it never echoes.
