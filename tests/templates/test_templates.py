@@ -689,3 +689,18 @@ def test_only_if_not_exists_and_a_new_guid_inside_a_deferred_value_are_no_change
         store(world, "one")["kind"],
         len(store(world, "two")["tags"]["a"]),
     ) == ([], "A", 72)
+
+
+def test_a_native_stack_is_taken_over_without_a_template(world, monkeypatch):
+    world.plant_cluster()
+    table = f"{world.group}/providers/Microsoft.Network/routeTables/egress"
+    world.send("PUT", table, {"location": "westeurope"})
+    native = {
+        "properties": {"resources": [{"id": world.cluster}, {"id": table}], "denySettings": {"mode": "denyDelete"}}
+    }
+    world.rewrite(lambda _method, path, _body: (200, native) if path.endswith("/deploymentstacks/shop") else None)
+    monkeypatch.chdir(world.directory)
+    assert "deny settings" in findings(
+        succeeded(world.client().adopt(StackFile(group="shop"), deployment_stack="shop")), "warning"
+    )
+    assert [change.id for change in converges(world, template(*cluster()), prune=True).changes] == [table]

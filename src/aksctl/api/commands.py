@@ -50,7 +50,11 @@ class Commands:
         return self._carry_out(goal, stack, self.session.store(source, stack), options)
 
     def adopt_native(self, source: StackFile, name: str, options: Options) -> Report:
-        declared = reading.read(self.session, source, "adopt")
+        group = declare.checked(source.group, "resource group") if source.group else ""
+        if source.files:
+            declared = reading.read(self.session, source, "adopt")
+        else:
+            declared = Stack(source.stack or name, self.session.subscription(), group, ())
         stack, keys = native_stacks.take_over(self.session, declared, name)
         return self._carry_out("adopt", stack, self.session.store(source, stack), replace(options, only=keys))
 

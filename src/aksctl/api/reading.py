@@ -20,6 +20,8 @@ _VAULTS_API = "2023-07-01"
 
 
 def read(session: Session, source: StackFile, purpose: Purpose = "apply") -> Stack:
+    if not source.files:
+        raise InputError("Name a stack file with -f.")
     if not any(map(is_template, source.files)):
         if source.stack or source.group or source.location:
             raise InputError("--stack, -g and --location are for templates. A stack file gives these itself.")

@@ -6,6 +6,7 @@ from collections.abc import Coroutine, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from aksctl.api.sandbox import embedded, sandbox_handler, sandbox_sign_in
@@ -83,7 +84,7 @@ class Session:
         return RecordName(stack=stack.name, cloud=self.manager, subscription=stack.subscription, group=stack.group)
 
     def store(self, source: StackFile, stack: Stack) -> Store:
-        return FileStore(source.files[0].parent / ".aksctl", self.record_name(stack))
+        return FileStore((source.files[0].parent if source.files else Path()) / ".aksctl", self.record_name(stack))
 
     async def _transport(self) -> Transport:
         return InProcessTransport(sandbox_handler(self._sandbox, self._clock)) if self._sandbox else https_transport()

@@ -6,8 +6,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from aksctl.model.errors import InputError
-
 PathLike = str | os.PathLike[str]
 
 
@@ -26,8 +24,6 @@ class StackFile:
         group: str | None = None,
         location: str | None = None,
     ) -> None:
-        if not files:
-            raise InputError("Name a stack file with -f.")
         self.files = tuple(map(Path, files))
         if isinstance(parameters, Mapping):
             parameters = [

@@ -188,7 +188,7 @@ class Run:
             if not progress.is_started:
                 progress.finish("skipped", note="not started")
                 continue
-            state = "Azure is still working on it" if progress.in_azure else "Azure is doing nothing to it"
+            state = "Azure is still working on it" if progress.in_azure else "No operation is known to be running"
             message = f"{what} while {progress.doing or 'starting'}. {state}."
             failure = Failure(progress.resource_id, code, message, _GO_ON)
             progress.finish("failed" if code == "TimedOut" else "interrupted", failure)

@@ -17,6 +17,7 @@ from aksctl.sources.templates.frame import Frame, located
 from aksctl.sources.templates.open_loops import presumed_count, within
 from aksctl.sources.templates.parameters import conformed, is_required
 from aksctl.sources.templates.resource_ids import declared_id
+from aksctl.sources.templates.sections import check_template, variables_of
 
 _DEPLOYMENT = "microsoft.resources/deployments"
 _NOT_FIELDS = {
@@ -105,9 +106,9 @@ class Deployment:
         self._bytes = 0
         self._is_listing = False
         with located(where):
-            _check_template(template)
+            check_template(template)
             self._parameters = {name.lower(): (name, one) for name, one in mapping(get(template, "parameters")).items()}
-            self._variables = _variables(template)
+            self._variables = variables_of(template)
             if outer is None:
                 self._check_given()
 
@@ -369,35 +370,3 @@ def _is_given(entry: Any) -> bool:
 
 def _without_place(resource_id: str) -> str:
     return resource_id.lower().partition("/providers/")[2]
-
-
-def _variables(template: Json) -> dict[str, tuple[str, Any]]:
-    variables: dict[str, tuple[str, Any]] = {}
-    for name, raw in mapping(get(template, "variables")).items():
-        if name.lower() == "copy" and isinstance(raw, list):
-            variables |= {text(get(loop, "name")).lower(): (text(get(loop, "name")), (loop, True)) for loop in raw}
-        else:
-            variables[name.lower()] = (name, (raw, False))
-    limits.check_count("variables", len(variables))
-    return variables
-
-
-def _check_template(template: Any) -> None:
-    resources = get(template, "resources")
-    if not isinstance(resources, list | dict):
-        raise InputError("a template needs `resources`.")
-    if any(
-        scope in text(get(template, "$schema")).lower() for scope in ("/tenantdeployment", "/managementgroupdeployment")
-    ):
-        raise InputError("it deploys to a management group or the tenant, which aksctl does not manage.")
-    if extensions := mapping(get(template, "extensions") or get(template, "imports")):
-        names = ", ".join(text(get(one, "name") or get(one, "provider")) or alias for alias, one in extensions.items())
-        declared = resources.values() if isinstance(resources, dict) else resources
-        types = ", ".join(
-            dict.fromkeys(text(get(one, "type")) for one in declared if get(one, "extension") or get(one, "import"))
-        )
-        raise InputError(
-            f"aksctl deploys Azure resources only, not those of the extension {names} ({types}). Move them out."
-        )
-    for section in ("parameters", "outputs"):
-        limits.check_count(section, len(mapping(get(template, section))))
