@@ -12,6 +12,7 @@ from aksctl.model.errors import RefusedError
 from aksctl.model.report import Finding
 from aksctl.sources.commands import checked
 from aksctl.sources.templates.resource_ids import scope_id
+from aksctl.sources.templates.surroundings import RESOURCES_API
 
 _API_VERSION = "2025-07-01"
 
@@ -88,7 +89,7 @@ def _undeclared(session: Session, resource_id: str) -> Desired | None:
     namespace, _, type_name = parsed.type.partition("/")
     try:
         provider = session.run(
-            session.cloud.get(f"/subscriptions/{parsed.subscription}/providers/{namespace}", "2021-04-01")
+            session.cloud.get(f"/subscriptions/{parsed.subscription}/providers/{namespace}", RESOURCES_API)
         )
     except CloudError:
         return None

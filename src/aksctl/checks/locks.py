@@ -12,12 +12,12 @@ from aksctl.kinds import aks
 from aksctl.kinds.base import id_prefixes
 from aksctl.model import ids
 from aksctl.model.documents import Json, get, is_broken, is_word, prop, text
+from aksctl.model.errors import some
 from aksctl.model.report import Finding
 from aksctl.model.step import Situation
 
 _LOCKS = "/providers/Microsoft.Authorization/locks"
 _API_VERSION = "2016-09-01"
-_NAMED_AT_MOST = 3
 
 
 @dataclass(frozen=True)
@@ -132,11 +132,10 @@ def _stopped_by(locks: list[_Lock], acts: list[_Act]) -> dict[_Lock, list[_Act]]
 def _finding(survey: Survey, lock: _Lock, stopped: list[_Act]) -> Finding:
     certain = [act for act in stopped if act.is_certain]
     acts = list(dict.fromkeys(act.in_words for act in certain or stopped))
-    more = f" and {len(acts) - _NAMED_AT_MOST} more" if len(acts) > _NAMED_AT_MOST else ""
     refuses = bool(certain) and not ((planned := survey.find(lock.id)) and writes(planned))
     message = (
         f"The {lock.level} lock '{ids.name_of(lock.id)}' on {lock.scope} {'blocks' if refuses else 'may block'} "
-        f"{', '.join(acts[:_NAMED_AT_MOST])}{more}."
+        f"{some(acts)}."
     )
     cure = "Have the lock lifted for the run; aksctl never removes one unasked."
     return (certain or stopped)[0].situation.finding("error" if refuses else "warning", "lock", message, cure)

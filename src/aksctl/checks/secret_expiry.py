@@ -3,11 +3,9 @@
 from collections import defaultdict
 from collections.abc import AsyncIterator
 from datetime import UTC, datetime, timedelta
-from email.utils import parsedate_to_datetime
 
 from aksctl.checks.node_changes import ClusterChange
 from aksctl.checks.survey import Survey
-from aksctl.cloud.client import Reply
 from aksctl.cloud.errors import Cause, CloudError
 from aksctl.kinds.application import find_principal
 from aksctl.kinds.cluster import client_id
@@ -65,17 +63,10 @@ async def _last_expiry(survey: Survey, client: str) -> tuple[datetime, datetime]
     holders = [applications[0], await find_principal(survey.reader, client)]
     ends = [text(get(one, "endDateTime")) for holder in holders for one in listed(get(holder, "passwordCredentials"))]
     try:
-        return max(_in_utc(datetime.fromisoformat(end)) for end in ends), _time_of(reply)
+        # The directory's clock decides, and this machine's may be wrong.
+        return max(_in_utc(datetime.fromisoformat(end)) for end in ends), reply.date or datetime.now(UTC)
     except ValueError:
         raise CloudError(200, [Cause("", "The directory shows none, or one without an end date.")]) from None
-
-
-def _time_of(reply: Reply) -> datetime:
-    """The directory's clock decides, and this machine's may be wrong."""
-    try:
-        return _in_utc(parsedate_to_datetime(reply.headers.get("date", "")))
-    except ValueError:
-        return datetime.now(UTC)
 
 
 def _in_utc(moment: datetime) -> datetime:

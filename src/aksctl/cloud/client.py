@@ -48,6 +48,14 @@ class Reply:
     """Parsed JSON; None when empty or not JSON."""
 
     @property
+    def date(self) -> datetime | None:
+        try:
+            stated = parsedate_to_datetime(self.headers.get("date", ""))
+        except ValueError:
+            return None
+        return stated.replace(tzinfo=stated.tzinfo or UTC).astimezone(UTC)
+
+    @property
     def retry_after(self) -> float | None:
         stated = self.headers.get("retry-after", "").strip()
         try:
@@ -79,7 +87,7 @@ class Cloud:
         self._pacer = Pacer(clock)
         self._correlation_id = str(uuid.uuid4())
         self._secrets: set[str] = set()
-        self._date = ""
+        self._date: datetime | None = None
 
     @classmethod
     async def connect(cls, manager: str, environment: Mapping[str, str], transport: Transport, clock: Clock) -> "Cloud":
@@ -166,10 +174,7 @@ class Cloud:
 
     def now(self) -> datetime:
         """The time of Azure's last reply. This machine's clock may be far from it."""
-        try:
-            return parsedate_to_datetime(self._date).astimezone(UTC)
-        except ValueError:
-            return datetime.now(UTC)
+        return self._date or datetime.now(UTC)
 
     def error(self, status: int, body: Any, retry_after: float | None = None) -> CloudError:
         def scrub(atom: Any) -> Any:
@@ -230,7 +235,7 @@ class Cloud:
             outgoing.headers["Content-Type"] = "application/json"
             outgoing.set_bytes_body(json.dumps(revealed(request.body)).encode())
         reply = await _exchange(self._transport, outgoing)
-        self._date = reply.headers.get("date", self._date)
+        self._date = reply.date or self._date
         if reply.status == 200 and request.method == "GET" and reply.body is None and request.api_version != "":
             raise CloudError(502, [Cause("", f"The answer for {request.path} was not JSON.")])
         if reply.status < 300:

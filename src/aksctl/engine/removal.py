@@ -16,13 +16,13 @@ from aksctl.kinds.base import id_prefixes
 from aksctl.kinds.reader import Reader
 from aksctl.model.desired import Desired
 from aksctl.model.documents import strings
+from aksctl.model.errors import some
 from aksctl.model.ids import is_within
 from aksctl.model.order import add_edge
 from aksctl.model.record import Entry
 from aksctl.model.report import Finding
 from aksctl.model.step import Planned, Situation, Task
 
-_NAMED_AT_MOST = 3
 _LANDS_WITHIN = timedelta(minutes=10)
 
 
@@ -99,9 +99,9 @@ def users_of(situation: Situation, staying: Iterable[Planned], going: Collection
 
 async def reason_to_keep(reader: Reader, situation: Situation, staying: list[Planned], going: Collection[str]) -> str:
     if users := users_of(situation, staying, going):
-        return f"{_some(users)} still uses it"
+        return f"{some(users)} still uses it"
     if foreign := await kind_for(situation.desired.type).foreign(reader, situation, going):
-        return f"it holds {_some(foreign)}"
+        return f"it holds {some(foreign)}"
     return ""
 
 
@@ -172,7 +172,7 @@ async def _plan_deletes(reader: Reader, plan: Plan, owned: list[Situation]) -> N
         needed_by = [spared[name].desired.key for name in work.waits_for if name in spared]
         with_riders = going | {rider.name for rider in work.riders}
         reason = await reason_to_keep(reader, situation, staying, with_riders) or (
-            needed_by and f"{_some(needed_by)} is kept"
+            needed_by and f"{some(needed_by)} is kept"
         )
         if reason:
             spared[work.name] = situation
@@ -226,8 +226,3 @@ def _in_deleting_order(owned: list[Situation]) -> list[Work]:
         if name not in works:
             works[carrier[name]].riders.append(work(one, f"with {by_id[carrier[name]].desired.key}"))
     return list(works.values())
-
-
-def _some(names: list[str]) -> str:
-    more = len(names) - _NAMED_AT_MOST
-    return ", ".join(names[:_NAMED_AT_MOST]) + (f" and {more} more" if more > 0 else "")

@@ -1,7 +1,9 @@
 """The errors that reach a user."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+
+_NAMED_AT_MOST = 3
 
 
 class AksctlError(Exception):
@@ -31,3 +33,9 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     if 0 < len(by_lower_case) <= 12:
         return f" Known: {', '.join(sorted(by_lower_case.values()))}."
     return ""
+
+
+def some(names: Sequence[str]) -> str:
+    """The first few names, and how many more there are."""
+    more = len(names) - _NAMED_AT_MOST
+    return ", ".join(names[:_NAMED_AT_MOST]) + (f" and {more} more" if more > 0 else "")

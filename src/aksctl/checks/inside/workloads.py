@@ -5,9 +5,9 @@ from typing import Any
 
 from aksctl.checks.inside.api_server import ApiServer, UnreadableError
 from aksctl.model.documents import Json, get, listed, mapping, text
+from aksctl.model.errors import some
 
 POOL_LABELS = ("kubernetes.azure.com/agentpool", "agentpool")
-_NAMED_AT_MOST = 3
 
 
 def labels_of(item: Json) -> Json:
@@ -19,8 +19,7 @@ def full_name(item: Json) -> str:
 
 
 def some_names(items: list[Json]) -> str:
-    more = len(items) - _NAMED_AT_MOST
-    return ", ".join(map(full_name, items[:_NAMED_AT_MOST])) + (f" and {more} more" if more > 0 else "")
+    return some([full_name(item) for item in items])
 
 
 def pool_of(node: Json) -> str:
