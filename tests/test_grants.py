@@ -239,3 +239,10 @@ def test_a_supplied_secret_is_reset_where_the_one_in_use_is_in_doubt(world):
     world.kill_at_write(1, lambda: world.apply(declared(second)))
     world.azure.settle()
     assert actions(world.plan(declared(first))) == [("update", "clusters.shop")]
+
+
+def test_a_subnet_grant_that_cannot_be_worked_out_blocks_under_require_checks(world):
+    world.send("PUT", world.group, {"location": "westeurope"})
+    world.declare(in_subnet({"identity": world.identity("missing")}))
+    assert "could not be worked out" in findings(world.plan(), "unchecked")
+    assert "could not be worked out" in findings(world.plan(require_checks=True))

@@ -51,18 +51,23 @@ async def before_run(reader: Reader, planned: Sequence[Planned], options: Option
 
 async def before_hop(reader: Reader, planned: Planned) -> list[Finding]:
     """The checks whose answer may have changed while earlier hops ran, for the one step that is next."""
-    return await _run(_BEFORE_HOP, Survey(reader, [planned], planned.situation.options))
+    options = planned.situation.options
+    return as_required(await _run(_BEFORE_HOP, Survey(reader, [planned], options)), options)
 
 
 async def _run(checks: Sequence[Check], survey: Survey) -> list[Finding]:
     async def findings_of(check: Check) -> list[Finding]:
         return [finding async for finding in check(survey)]
 
-    found = [finding for findings in await asyncio.gather(*map(findings_of, checks)) for finding in findings]
-    if survey.options.require_checks:
-        cure = "--require-checks makes a check that cannot read its data a refusal."
-        return [
-            replace(one, severity="error", cure=one.cure or cure) if one.severity == "unchecked" else one
-            for one in found
-        ]
-    return found
+    return [finding for findings in await asyncio.gather(*map(findings_of, checks)) for finding in findings]
+
+
+def as_required(findings: list[Finding], options: Options) -> list[Finding]:
+    """Under --require-checks, whatever could not be checked is a refusal, wherever it was found."""
+    if not options.require_checks:
+        return findings
+    cure = "--require-checks makes a check that cannot read its data a refusal."
+    return [
+        replace(one, severity="error", cure=one.cure or cure) if one.severity == "unchecked" else one
+        for one in findings
+    ]

@@ -29,6 +29,7 @@ async def make_plan(observer: Observer, goal: Goal, reviewed: Sequence[Change] |
     plan.findings += observer.stack.findings
     planned = [one.planned for work in plan.works if work.mode != "detach" for one in (work, *work.riders)]
     plan.findings += await checks.before_run(reader, planned, observer.options)
+    plan.findings = checks.as_required(plan.findings, observer.options)
     for change in changes_of(plan.works) if reviewed is not None else ():
         if change.action != "wait" and approval_of(change, reviewed or ()) is None:
             message = f"The saved plan does not cover this: {describe(change)}."
